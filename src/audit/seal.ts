@@ -5,7 +5,7 @@ import type { SigningKeys } from '../values/signing-keys.ts';
 import { logOriginOf, openCheckpoint, signCheckpoint } from './checkpoint.ts';
 import { hashOfLeaf, leafOf } from './leaf.ts';
 import { append, rootOf, type Frontier } from './merkle.ts';
-import { auditCheckpoints, auditEvents, auditLeaves, auditUnsealed } from './tables.ts';
+import { auditCheckpoints, auditEvents, auditUnsealed } from './tables.ts';
 import { among, latestCheckpoint, peaksAt, type StoredCheckpoint } from './tree.ts';
 
 /** Small enough that hashing one batch holds up no request for long. */
@@ -46,10 +46,14 @@ export function sealBatch({ db, clock, origin, signingKeys }: Sealing, afterId?:
       .orderBy(asc(auditEvents.id));
     const leaves = events.map((event) => ({
       index: frontier.size,
-      eventId: event.id,
-      hashes: Buffer.concat(append(frontier, hashOfLeaf(leafOf(event)))),
+      event: event.id,
+      hashes: Buffer.concat(append(frontier, hashOfLeaf(leafOf(event)))).toString('hex'),
     }));
-    if (leaves.length > 0) await tx.insert(auditLeaves).values(leaves);
+    // As one parameter: building a list of 500 rows took as long as hashing them.
+    await tx.execute(sql`
+      insert into audit_leaves (leaf_index, event_id, hashes)
+      select index, event, decode(hashes, 'hex')
+      from json_to_recordset(${JSON.stringify(leaves)}::text::json) as (index bigint, event bigint, hashes text)`);
     await tx.delete(auditUnsealed).where(among(auditUnsealed.eventId, ids));
 
     // A new log gets a checkpoint of the empty tree, so that there is always one to fetch.

@@ -13,9 +13,12 @@ export interface SealState {
   waitingSince: Date | undefined;
 }
 
-/** One parameter however many ids there are, and a plan that probes the index for each. */
+/**
+ * One parameter however many ids there are, and a plan that probes the index for each. Without the
+ * subquery, a scan of a small table would parse the list again for every row.
+ */
 export function among(column: Column, ids: readonly number[]): SQL {
-  return sql`${column} = any(${`{${ids.join(',')}}`}::text::bigint[])`;
+  return sql`${column} = any((select ${`{${ids.join(',')}}`}::text::bigint[])::bigint[])`;
 }
 
 export async function latestCheckpoint(db: Db): Promise<StoredCheckpoint | undefined> {
