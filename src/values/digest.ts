@@ -1,14 +1,12 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import canonicalize from 'canonicalize';
 
 /** SHA-256 of a value's RFC 8785 JSON. */
 export function canonicalDigest(value: object): Buffer<ArrayBuffer> {
-  return createHash('sha256')
-    .update(canonicalize(value) ?? '')
-    .digest();
+  return hash('sha256', canonicalize(value) ?? '', 'buffer');
 }
 
 /** What the database keeps of a random secret, so that reading a table gives no cookie or `state`. */
 export function secretDigest(secret: string): string {
-  return createHash('sha256').update(secret).digest('base64url');
+  return hash('sha256', secret, 'base64url');
 }
