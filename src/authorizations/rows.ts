@@ -1,7 +1,8 @@
-import { and, eq, getTableColumns, sql } from 'drizzle-orm';
+import { and, eq, getTableColumns, sql, type SQL } from 'drizzle-orm';
 import type { Actor } from '../audit/tables.ts';
+import { batched, field } from '../db/batched.ts';
 import type { Db, Tx } from '../db/database.ts';
-import { prepared, preparedSql, slot, slots } from '../db/prepared.ts';
+import { prepared, slot, slots } from '../db/prepared.ts';
 import { begin } from './lifecycle.ts';
 import { authorizations, type Authorization } from './tables.ts';
 
@@ -30,38 +31,48 @@ const update = prepared('update_record', (db) =>
     .returning({ id: authorizations.id }),
 );
 
-// Everything else in these two statements selects from `turn`, so nothing is written without it.
-const { principalId, id, fingerprint, createdAt, seen, key, actor, data } = slots([
-  ...ALL,
-  'seen',
-  'key',
-  'actor',
-  'data',
-]);
-const TAKE_TURN = sql`
+const TURN_FIELDS = { principalId: 'text', id: 'text', fingerprint: 'text', seen: 'integer', key: 'text' };
+
+/**
+ * Leaves in `call` only those whose turn it is, at most one for each principal, and everything is written
+ * from there. Principals are taken in order, so that two batches cannot deadlock.
+ */
+const takeTurns = (calls: SQL): SQL => sql`
+  contender as (select distinct on ("principalId") * from ${calls} order by "principalId", seen desc, place),
   turn as (
-    insert into admissions (principal_id, count) values (${principalId}, 1)
-    on conflict (principal_id) do update set count = admissions.count + 1 where admissions.count = ${seen}
-    returning 1),
+    insert into admissions (principal_id, count) select "principalId", seen + 1 from contender order by 1
+    on conflict (principal_id) do update set count = excluded.count where admissions.count = excluded.count - 1
+    returning principal_id),
+  call as (select * from contender where "principalId" in (select principal_id from turn)),
   key as (
     insert into idempotency_keys (principal_id, key, fingerprint, authorization_id)
-    select ${principalId}, ${key}, ${fingerprint}, ${id} from turn where ${key}::text is not null)`;
+    select "principalId", key, fingerprint, id from call where key is not null)`;
 
-const admitKey = preparedSql('admit_key', sql`with ${TAKE_TURN} select 1 from turn`);
+const admitKey = batched(
+  'admit_key',
+  TURN_FIELDS,
+  {},
+  (calls) => sql`with ${takeTurns(calls)} select place from call`,
+);
 
-const admitRecord = preparedSql(
+const admitRecord = batched(
   'admit_record',
-  sql`
-    with ${TAKE_TURN},
+  {
+    ...Object.fromEntries(AT_FIRST.map((name) => [name, columns[name].getSQLType()])),
+    ...TURN_FIELDS,
+    actor: 'jsonb',
+    data: 'jsonb',
+  },
+  {},
+  (calls) => sql`
+    with ${takeTurns(calls)},
     event as (
       insert into audit_events (at, type, principal_id, authorization_id, actor, data)
-      select ${createdAt}, 'requested', ${principalId}, ${id}, ${actor}, ${data} from turn)
-    insert into authorizations (${sql.join(
-      AT_FIRST.map((name) => sql.identifier(columns[name].name)),
-      sql`, `,
-    )})
-    select ${sql.join(AT_FIRST.map(slot), sql`, `)} from turn
-    returning 1`,
+      select "createdAt", 'requested', "principalId", id, actor, data from call),
+    record as (
+      insert into authorizations ${AT_FIRST.map((name) => sql.identifier(columns[name].name))}
+      select ${sql.join(AT_FIRST.map(field), sql`, `)} from call)
+    select place from call`,
 );
 
 /** A call's place among its principal's: the count that it was judged under, and its idempotency key. */
@@ -80,16 +91,16 @@ export async function updateRow(tx: Tx, record: Authorization, fromStage: number
 }
 
 /** The record, its `requested` event and its key, in one statement. Says whether it was still this call's turn. */
-export function insertRows(
+export async function insertRows(
   db: Db,
   record: Authorization,
   event: { actor: Actor; data: object },
   turn: Turn,
 ): Promise<boolean> {
-  return admitRecord(db, { ...record, ...event, ...turn });
+  return (await admitRecord(db, { ...record, ...event, ...turn })) !== undefined;
 }
 
 /** Lets a new key name an existing record. Says whether it was still this call's turn. */
-export function addKey(db: Db, record: Authorization, turn: Turn): Promise<boolean> {
-  return admitKey(db, { ...record, ...turn });
+export async function addKey(db: Db, record: Authorization, turn: Turn): Promise<boolean> {
+  return (await admitKey(db, { ...record, ...turn })) !== undefined;
 }

@@ -1,6 +1,6 @@
 import { and, eq, gt, isNull, lte, ne, or, sql, type SQL, type Table } from 'drizzle-orm';
+import { field } from '../db/batched.ts';
 import type { Db } from '../db/database.ts';
-import { prepared, slot, slots } from '../db/prepared.ts';
 import { covers } from '../policy/freezes.ts';
 import type { Usage } from '../policy/limits.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -13,7 +13,7 @@ import {
   idempotencyKeys as keys,
   OPEN_OR_COMPLETED,
 } from './tables.ts';
-import { RECENT, USAGE, windowsAt } from './usage.ts';
+import { overRecent, USAGE, windowsAt } from './usage.ts';
 
 /** All that a plain new request needs to know, from one statement. Each flag asks for a closer look. */
 export interface Survey {
@@ -28,39 +28,40 @@ export interface Survey {
 }
 
 const open = isNull(records.finishedAt);
-const toPayee = eq(records.payeeAccount, slot('payeeAccount'));
-const due = and(open, ne(records.status, 'processing'), lte(records.expiresAt, slot('now')));
-const retried = and(open, eq(records.fingerprint, slot('fingerprint')));
+const toPayee = eq(records.payeeAccount, field('payeeAccount'));
+const due = and(open, ne(records.status, 'processing'), lte(records.expiresAt, field('now')));
+const retried = and(open, eq(records.fingerprint, field('fingerprint')));
 const twin = and(
   toPayee,
-  eq(records.amountMinor, slot('amountMinor')),
-  or(isNull(records.externalKey), sql`${slot('externalKey')}::text is null`),
-  or(open, gt(records.finishedAt, slot('twinSince'))),
+  eq(records.amountMinor, field('amountMinor')),
+  or(isNull(records.externalKey), isNull(field('externalKey'))),
+  or(open, gt(records.finishedAt, field('twinSince'))),
 );
 const sameInvoice = and(
-  eq(records.principalId, slot('principalId')),
+  eq(records.principalId, field('principalId')),
   toPayee,
-  eq(records.externalKey, slot('externalKey')),
+  eq(records.externalKey, field('externalKey')),
   OPEN_OR_COMPLETED,
 );
 
-const select = prepared('survey', (db) => {
-  const holds = (table: Table, condition: SQL | undefined): SQL<boolean> =>
-    sql`exists (select from ${table} where ${condition})`;
-  const any = (condition: SQL | undefined): SQL<boolean> => sql`coalesce(bool_or(${condition}), false)`;
-  const count = sql`select ${admissions.count} from ${admissions} where ${eq(admissions.principalId, slot('principalId'))}`;
-  return db
-    .select({
-      usage: USAGE,
-      seen: sql<number>`coalesce((${count}), 0)`,
-      hasDue: any(due),
-      hasFreeze: holds(freezes, covers(slots(['principalId', 'clientId']))),
-      isKeyKnown: holds(keys, and(eq(keys.principalId, slot('principalId')), eq(keys.key, slot('key')))),
-      hasRelated: sql<boolean>`${any(or(retried, twin))} or ${holds(records, sameInvoice)}`,
-    })
-    .from(records)
-    .where(RECENT);
-});
+// Not `exists`, which the planner may answer by reading the whole table once for the batch.
+const holds = (table: Table, condition: SQL | undefined): SQL<boolean> =>
+  sql`(select true from ${table} where ${condition} limit 1) is not null`;
+const any = (condition: SQL | undefined): SQL<boolean> => sql`coalesce(bool_or(${condition}), false)`;
+const count = sql`select ${admissions.count} from ${admissions} where ${eq(admissions.principalId, field('principalId'))}`;
+
+const select = overRecent(
+  'survey',
+  {
+    ...USAGE,
+    seen: sql<number>`coalesce((${count}), 0)`,
+    hasDue: any(due),
+    hasFreeze: holds(freezes, covers({ principalId: field('principalId'), clientId: field('clientId') })),
+    isKeyKnown: holds(keys, and(eq(keys.principalId, field('principalId')), eq(keys.key, field('key')))),
+    hasRelated: sql<boolean>`${any(or(retried, twin))} or ${holds(records, sameInvoice)}`,
+  },
+  { fingerprint: 'text', externalKey: 'text', key: 'text', now: 'timestamptz', twinSince: 'timestamptz' },
+);
 
 export async function survey(
   db: Db,
@@ -70,7 +71,7 @@ export async function survey(
   now: Date,
 ): Promise<Survey> {
   const twinSince = addSeconds(now, -DUPLICATE_WINDOW_SECONDS);
-  const [found] = await select(db, { ...asked, ...windowsAt(policy, now), twinSince, key, now });
-  if (!found) throw new Error('An aggregate gives one row');
-  return { ...found, hasRelated: found.hasRelated || asked.repeatOf !== null };
+  const found = await select(db, { ...asked, ...windowsAt(policy, now), twinSince, key, now });
+  const { seen, hasDue, hasFreeze, isKeyKnown, hasRelated, ...usage } = found;
+  return { usage, seen, hasDue, hasFreeze, isKeyKnown, hasRelated: hasRelated || asked.repeatOf !== null };
 }

@@ -1,6 +1,7 @@
 import { and, eq, gt, isNull, or, sql, type SQL } from 'drizzle-orm';
+import { batched, field, type Fields } from '../db/batched.ts';
 import type { Db } from '../db/database.ts';
-import { prepared, slot } from '../db/prepared.ts';
+import type { Prepared, RowOf, Selection } from '../db/prepared.ts';
 import type { Caller } from '../identity/principal.ts';
 import type { Usage } from '../policy/limits.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -8,25 +9,37 @@ import { addSeconds, DAY_SECONDS, HOUR_SECONDS } from '../values/clock.ts';
 import type { Money } from '../values/money.ts';
 import { authorizations as records } from './tables.ts';
 
+const FIELDS = {
+  principalId: 'text',
+  clientId: 'text',
+  currency: 'text',
+  payeeAccount: 'text',
+  amountMinor: 'bigint',
+  hourAgo: 'timestamptz',
+  dayAgo: 'timestamptz',
+  monthAgo: 'timestamptz',
+  coolDownAgo: 'timestamptz',
+};
+
 const open = isNull(records.finishedAt);
-const byClient = eq(records.clientId, slot('clientId'));
-const lastHour = gt(records.createdAt, slot('hourAgo'));
-const inCurrency = eq(records.currency, slot('currency'));
-const toPayee = eq(records.payeeAccount, slot('payeeAccount'));
+const byClient = eq(records.clientId, field('clientId'));
+const lastHour = gt(records.createdAt, field('hourAgo'));
+const inCurrency = eq(records.currency, field('currency'));
+const toPayee = eq(records.payeeAccount, field('payeeAccount'));
 
 /**
  * Open records always count; paid ones count from when they entered `processing`. So whichever open
  * records go on to be paid, no window passes its budget.
  */
 const spentSince = (time: 'dayAgo' | 'monthAgo'): SQL | undefined =>
-  and(inCurrency, or(open, and(eq(records.status, 'completed'), gt(records.processingAt, slot(time)))));
+  and(inCurrency, or(open, and(eq(records.status, 'completed'), gt(records.processingAt, field(time)))));
 
 const declinedAlike = and(
   inCurrency,
   toPayee,
-  eq(records.amountMinor, slot('amountMinor')),
+  eq(records.amountMinor, field('amountMinor')),
   eq(records.reason, 'declined_by_person'),
-  gt(records.finishedAt, slot('coolDownAgo')),
+  gt(records.finishedAt, field('coolDownAgo')),
 );
 
 const count = (condition: SQL | undefined): SQL<number> =>
@@ -34,7 +47,6 @@ const count = (condition: SQL | undefined): SQL<number> =>
 const total = (condition: SQL | undefined): SQL<bigint> =>
   sql`coalesce(sum(${records.amountMinor}) filter (where ${condition}), 0)::text`.mapWith(BigInt);
 
-/** Aggregates over the records that are `RECENT`. */
 export const USAGE = {
   openRecords: count(open),
   requestsLastHour: count(lastHour),
@@ -47,15 +59,36 @@ export const USAGE = {
   payeeLast24Hours: total(and(spentSince('dayAgo'), toPayee)),
 };
 
-export const RECENT = and(
-  eq(records.principalId, slot('principalId')),
-  or(open, gt(records.finishedAt, slot('monthAgo'))),
+const recent = and(
+  eq(records.principalId, field('principalId')),
+  or(open, gt(records.finishedAt, field('monthAgo'))),
 );
 
-const selectUsage = prepared('usage', (db) => db.select(USAGE).from(records).where(RECENT));
+/** A statement that aggregates over the principal's open records, and those that ended within 30 days. */
+export function overRecent<Selected extends Selection>(
+  name: string,
+  aggregates: Selected,
+  moreFields: Fields = {},
+): Prepared<RowOf<Selected>> {
+  const list = sql.join(Object.values(aggregates), sql`, `);
+  const select = batched(
+    name,
+    { ...FIELDS, ...moreFields },
+    aggregates,
+    (calls) =>
+      sql`select place, own.* from ${calls}, lateral (select ${list} from ${records} where ${recent}) as own`,
+  );
+  return async (db, values) => {
+    const row = await select(db, values);
+    if (!row) throw new Error('An aggregate gives one row');
+    return row;
+  };
+}
+
+const selectUsage = overRecent('usage', USAGE);
 
 /** What the principal has used of each limit, with sums in the currency of `transfer`. */
-export async function measureUsage(
+export function measureUsage(
   db: Db,
   policy: Policy,
   { principal, clientId }: Caller,
@@ -69,9 +102,7 @@ export async function measureUsage(
     payeeAccount: null,
     amountMinor: null,
   };
-  const [usage] = await selectUsage(db, { ...about, ...windowsAt(policy, now) });
-  if (!usage) throw new Error('An aggregate gives one row');
-  return usage;
+  return selectUsage(db, { ...about, ...windowsAt(policy, now) });
 }
 
 export function windowsAt(policy: Policy, now: Date): Record<string, Date> {

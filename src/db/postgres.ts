@@ -8,7 +8,13 @@ const ignoreNotice = (): void => {};
 
 const PIPELINE_CONNECTIONS = 4;
 
-function connect(url: string, max: number): postgres.Sql {
+/**
+ * Every statement there looks up one principal's rows, so one plan fits all calls. It is kept while a young
+ * table grows, and so must not be a scan that suits the table only now.
+ */
+const PIPELINE_PLANS = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off' };
+
+function connect(url: string, max: number, settings = {}): postgres.Sql {
   return postgres(url, {
     max,
     onnotice: ignoreNotice,
@@ -25,14 +31,17 @@ function connect(url: string, max: number): postgres.Sql {
       statement_timeout: 15_000,
       // At a stricter level, what is read after waiting for a lock is from before the wait.
       default_transaction_isolation: 'read committed',
+      // The planner takes every batch for 100 calls, and would compile its statement anew each time.
+      jit: 'off',
       // A replica that froze mid-transaction must not hold a principal's lock for ever.
       idle_in_transaction_session_timeout: 30_000,
+      ...settings,
     },
   });
 }
 
 export function openPostgres(url: string, poolSize = 10): Database {
-  const [client, pipeline] = [connect(url, poolSize), connect(url, PIPELINE_CONNECTIONS)];
+  const [client, pipeline] = [connect(url, poolSize), connect(url, PIPELINE_CONNECTIONS, PIPELINE_PLANS)];
   return {
     db: drizzle(client),
     pipeline: drizzle(pipeline),

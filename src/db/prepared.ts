@@ -29,10 +29,18 @@ export function prepared<Result>(name: string, build: (db: Db) => Preparable<Res
   };
 }
 
-/** The same for SQL that the query builder can't express. Says whether it gave a row. */
-export function preparedSql(name: string, statement: SQL): Prepared<boolean> {
-  const run = runnerOf<unknown[]>(name, new PgDialect().sqlToQuery(statement), { fields: [] });
-  return async (db, values) => (await run(db, values)).length > 0;
+/** A statement's columns, in their order. */
+export type Selection = Record<string, SQL>;
+export type RowOf<Selected extends Selection> = { [Name in keyof Selected]: Selected[Name]['_']['type'] };
+
+/** The same for SQL that the query builder can't express. */
+export function preparedSql<Selected extends Selection>(
+  name: string,
+  statement: SQL,
+  selection?: Selected,
+): Prepared<RowOf<Selected>[]> {
+  const fields = Object.entries(selection ?? {}).map(([column, field]) => ({ path: [column], field }));
+  return runnerOf(name, new PgDialect().sqlToQuery(statement), { fields });
 }
 
 /** Stands for the value of that name. */
