@@ -7,8 +7,9 @@ import { cpuMs, serverCpuMs } from './usage.ts';
 
 const PEOPLE = 48;
 const AT_ONCE = 16;
-const WARM_UP_SECONDS = 15;
-const ROUNDS = 3;
+/** Until each side's cost has stopped falling. The bank in this process allows only some 20 authorizations a second. */
+const WARM_UP_SECONDS = { floor: 20, product: 60 };
+const ROUNDS = 7;
 const ROUND_SECONDS = 6;
 const FLOOR_SECONDS = 2;
 const MAX_SETTLING_SECONDS = 60;
@@ -67,10 +68,10 @@ export async function measureAuthorization({ cluster, sql, floor, product, token
   }
 
   const callFloor = async (seconds: number) => (await requestTransfers(floor.port, tokens, seconds)).served;
-  await authorize(WARM_UP_SECONDS);
+  await authorize(WARM_UP_SECONDS.product);
   // Or autovacuum would clear up after earlier measures at this one's expense.
   await sql`vacuum analyze`;
-  await Promise.all([settle(), callFloor(2 * FLOOR_SECONDS)]);
+  await Promise.all([settle(), callFloor(WARM_UP_SECONDS.floor)]);
 
   const rounds: Record<'floor' | 'product', Awaited<ReturnType<typeof cpuOfEach>>>[] = [];
   for (let round = 0; round < ROUNDS; round++) {

@@ -7,6 +7,7 @@ import { createReplica } from '../../test/support/replica.ts';
 import { hangUp } from './calls.ts';
 import { startSides, type Sides } from './history/sides.ts';
 import { reconfigure } from './reconfigure.ts';
+import { startRelay } from './relay.ts';
 
 export interface Sizes {
   /** On the large side of the stored history. */
@@ -39,9 +40,13 @@ export async function startRig({ records, principals }: Sizes) {
   });
   const [product, spare] = cluster.replicas;
   await spare.stop('SIGTERM');
+  await cluster.proxy.close();
+  const relay = await startRelay(cluster.origin, product);
 
   const floorEnvironment = { ...cluster.environment, DATABASE_URL: await createDatabase(postgres.url) };
-  const floor = createReplica(await freePorts(1), floorEnvironment, [packagePath('scripts/bench/floor.ts')]);
+  // V8 would shrink its heap while it waits for its turn, and it would then cost up to twice as much.
+  const floorCommand = ['--no-memory-reducer', packagePath('scripts/bench/floor.ts')];
+  const floor = createReplica(await freePorts(1), floorEnvironment, floorCommand);
   await floor.start();
 
   const tokens: string[] = [];
@@ -63,6 +68,7 @@ export async function startRig({ records, principals }: Sizes) {
     tokens,
     async close() {
       hangUp();
+      relay.close();
       await (await sides?.catch(() => undefined))?.close();
       await sql.end();
       await floor.stop('SIGKILL');
