@@ -4,8 +4,6 @@ import formBody from '@fastify/formbody';
 import helmet from '@fastify/helmet';
 import rateLimit from '@fastify/rate-limit';
 import staticFiles from '@fastify/static';
-import view from '@fastify/view';
-import { Eta } from 'eta';
 import type { FastifyInstance } from 'fastify';
 import { findSession } from '../identity/sessions.ts';
 import { packagePath } from '../values/package-path.ts';
@@ -59,11 +57,6 @@ async function guardedPages(
   await app.register(cookie);
   await app.register(formBody);
   await app.register(csrf, { cookieKey: cookies.fullName('csrf'), cookieOpts: cookies.options });
-  await app.register(view, {
-    engine: { eta: new Eta({ cache: true }) },
-    root: packagePath('templates'),
-    production: true,
-  });
   await app.register(rateLimit, {
     hook: 'preHandler',
     max: requestsPerMinute,

@@ -1,8 +1,10 @@
+import { Eta } from 'eta';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Core } from '../authorizations/core.ts';
 import type { Discover } from '../identity/issuer.ts';
 import type { Session } from '../identity/sessions.ts';
 import type { SignInRules } from '../identity/settings.ts';
+import { packagePath } from '../values/package-path.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { SigningKeys } from '../values/signing-keys.ts';
 import type { Cookies } from './cookies.ts';
@@ -51,11 +53,14 @@ export function sessionOf(request: FastifyRequest): Session {
   );
 }
 
+// Not through @fastify/view, which empties Eta's cache before every page.
+const templates = new Eta({ views: packagePath('templates'), cache: true });
+
 /** Templates escape every value: they use `<%~` only for the layout's body and for other templates. */
 export function render(reply: FastifyReply, template: string, data: object): FastifyReply {
   const { session } = reply.request;
   const viewer = session && { name: session.displayName, role: session.role, csrf: reply.generateCsrf() };
-  return reply.view(template, { ...data, viewer });
+  return reply.type('text/html; charset=utf-8').send(templates.render(template, { ...data, viewer }));
 }
 
 export function tell(reply: FastifyReply, statusCode: number, message: Message): FastifyReply {
