@@ -85,9 +85,9 @@ export async function readRecord(db: Db, id: string): Promise<Authorization | un
   return (await select(db, { id }))[0];
 }
 
-/** Says whether the row was still in `fromStage`. */
-export async function updateRow(tx: Tx, record: Authorization, fromStage: number): Promise<boolean> {
-  return (await update(tx, { ...record, fromStage })).length > 0;
+export async function updateRow(tx: Tx, record: Authorization, fromStage: number): Promise<void> {
+  const updated = await update(tx, { ...record, fromStage });
+  if (updated.length === 0) throw new Error('A record changed without its principal’s lock');
 }
 
 /** The record, its `requested` event and its key, in one statement. Says whether it was still this call's turn. */

@@ -35,8 +35,7 @@ export function withRecord<Result>(
   work: (record: Authorization, tx: Tx) => Promise<Result>,
 ): Promise<Result> {
   return core.db.transaction(async (tx) => {
-    await lockPrincipal(tx, principalId);
-    const record = await readRecord(tx, id);
+    const [, record] = await Promise.all([lockPrincipal(tx, principalId), readRecord(tx, id)]);
     if (!record) throw new Error('Records are never deleted');
     return work(await expireIfDue(core, tx, record), tx);
   });
@@ -68,23 +67,19 @@ export async function takeStep(
     linkedCard = from.linkedCard,
   } = result ?? {};
   const record = { ...from, ...change, providerRef, statement, linkedCard };
-  if (!(await updateRow(tx, record, from.stage)))
-    throw new Error('A record changed without its principal’s lock');
-
   const { id, principalId, status, reason, stage } = record;
-  await recordAndTell(core, tx, {
-    at: now,
-    type: step.type,
-    principalId,
-    authorizationId: id,
-    actor,
-    data: { status, reason, stage, statement: result?.statement, card: result?.linkedCard, ...evidence },
-  });
-  if (isFinal(status) && record.processingAt) await discardFunding(tx, record);
+  const data = { status, reason, stage, statement: result?.statement, card: result?.linkedCard, ...evidence };
+
+  const writes: Promise<unknown>[] = [
+    updateRow(tx, record, from.stage),
+    recordAndTell(core, tx, { at: now, type: step.type, principalId, authorizationId: id, actor, data }),
+  ];
+  if (isFinal(status) && record.processingAt) writes.push(discardFunding(tx, record));
+  // Calls wait for an ending or for a second approval to become due, so no other step wakes them.
+  if (isFinal(status) || status === 'awaiting_approval') writes.push(announceChange(tx, id));
+  await Promise.all(writes);
   if (isFinal(status) && status !== 'completed' && record.visitedAt) await oweRevocation(core, tx, id);
   if (isFinal(status) && core.webhook) await core.jobs.enqueue(tx, 'webhook', id, 0);
-  // Calls wait for an ending or for a second approval to become due, so no other step wakes them.
-  if (isFinal(status) || status === 'awaiting_approval') await announceChange(tx, id);
   return { record };
 }
 

@@ -17,6 +17,7 @@ interface RowShape {
 /**
  * For statements on the path of every payment: built once here, and planned once on each connection.
  * Drizzle's own `prepare()` is tied to the pool, so it cannot run inside a transaction.
+ * Those started together in a transaction share a round trip, and still run one by one, in that order.
  */
 export function prepared<Result>(name: string, build: (db: Db) => Preparable<Result>): Prepared<Result> {
   let run: Prepared<Result> | undefined;

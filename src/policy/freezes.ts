@@ -59,8 +59,8 @@ export function freezesOn(db: Db, { principalId, clientId }: Party): Promise<Fre
  * Principals are locked before this lock and never after it, so the two cannot deadlock.
  */
 export async function isFrozen(tx: Tx, party: Party): Promise<boolean> {
-  await holdOffFreezes(tx, {});
-  return (await freezesOn(tx, party)).length > 0;
+  const [, found] = await Promise.all([holdOffFreezes(tx, {}), freezesOn(tx, party)]);
+  return found.length > 0;
 }
 
 export async function addFreeze(tx: Tx, freeze: Omit<Freeze, 'id'>): Promise<void> {
