@@ -1,5 +1,5 @@
-import { hkdfSync } from 'node:crypto';
-import { FlattenedEncrypt, flattenedDecrypt } from 'jose';
+import { hkdfSync, subtle } from 'node:crypto';
+import { FlattenedEncrypt, flattenedDecrypt, type CryptoKey } from 'jose';
 
 /** Each purpose has its own derived key, so a value sealed for one is noise to the others. */
 export type Purpose = 'provider-secret' | 'request-state' | 'mcp-session' | 'sign-in';
@@ -19,10 +19,17 @@ export function createKeyring(masterKeys: readonly [Buffer, ...Buffer[]]): Keyri
   const masters = new Map(masterKeys.map((master) => [keyIdOf(master), master]));
   const newestId = keyIdOf(masterKeys[0]);
 
-  function keyFor(keyId: string | undefined, purpose: Purpose): Buffer {
+  const derived = new Map<string, CryptoKey>();
+
+  async function keyFor(keyId: string | undefined, purpose: Purpose): Promise<CryptoKey> {
     const master = masters.get(keyId ?? '');
     if (!master) throw new Error('No key with that id');
-    return derive(master, purpose);
+    const name = `${keyId} ${purpose}`;
+    const key =
+      derived.get(name) ??
+      (await subtle.importKey('raw', derive(master, purpose), 'AES-GCM', false, ['encrypt', 'decrypt']));
+    derived.set(name, key);
+    return key;
   }
 
   return {
@@ -30,7 +37,7 @@ export function createKeyring(masterKeys: readonly [Buffer, ...Buffer[]]): Keyri
       const jwe = await new FlattenedEncrypt(Buffer.from(plaintext))
         .setProtectedHeader({ alg: 'dir', enc: 'A256GCM', kid: newestId })
         .setAdditionalAuthenticatedData(binding(boundTo))
-        .encrypt(keyFor(newestId, purpose));
+        .encrypt(await keyFor(newestId, purpose));
       return [jwe.protected, jwe.iv, jwe.ciphertext, jwe.tag].join('.');
     },
 
@@ -51,7 +58,7 @@ export function createKeyring(masterKeys: readonly [Buffer, ...Buffer[]]): Keyri
   };
 }
 
-function derive(master: Buffer, label: string): Buffer {
+function derive(master: Buffer, label: string): Buffer<ArrayBuffer> {
   return Buffer.from(hkdfSync('sha256', master, '', `countersign ${label}`, KEY_BYTES));
 }
 
