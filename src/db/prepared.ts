@@ -1,5 +1,6 @@
 import { is, Placeholder, sql, type Query, type SQL } from 'drizzle-orm';
 import { PgDialect, type SelectedFieldsOrdered } from 'drizzle-orm/pg-core';
+import type { Db as QueueDb } from 'pg-boss';
 import type { Db } from './database.ts';
 
 export type Prepared<Result> = (db: Db, values: object) => Promise<Result>;
@@ -42,6 +43,19 @@ export function preparedSql<Selected extends Selection>(
 ): Prepared<RowOf<Selected>[]> {
   const fields = Object.entries(selection ?? {}).map(([column, field]) => ({ path: [column], field }));
   return runnerOf(name, new PgDialect().sqlToQuery(statement), { fields });
+}
+
+/** How pg-boss adds a job within our transaction. Its own drizzle adapter parses and plans the SQL each time. */
+export function forQueue(db: Db): QueueDb {
+  return {
+    async executeSql(text, params = []) {
+      const result = await db._.session
+        .prepareQuery({ sql: text, params }, undefined, 'job', false)
+        .execute();
+      // postgres.js gives the rows, and PGlite an object that holds them.
+      return Array.isArray(result) ? { rows: result } : (result as { rows: unknown[] });
+    },
+  };
 }
 
 /** Stands for the value of that name. */
