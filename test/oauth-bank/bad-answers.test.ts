@@ -4,7 +4,9 @@ import { createOauthBank } from '../../src/providers/oauth-bank/adapter.ts';
 import { changeAnswers, intercept, openBank, soon, transfer } from './harness.ts';
 
 const bank = await openBank();
-const { adapter } = bank;
+// Another replica than the one that redeems, so that every pay asks for its token.
+const adapter = createOauthBank(bank.settings);
+await adapter.check!(soon());
 const order = transfer();
 const funding = await bank.fund(order);
 const arrival = await bank.visit(order);

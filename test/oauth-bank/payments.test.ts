@@ -90,6 +90,49 @@ describe('a transfer', () => {
   });
 });
 
+describe('the access token that came with the grant', () => {
+  function watchPaths() {
+    const paths: string[] = [];
+    intercept((request, send) => {
+      paths.push(new URL(request.url).pathname);
+      return send(request);
+    });
+    return paths;
+  }
+
+  test('serves the first pay, and no later one', async () => {
+    const order = transfer();
+    const funding = await bank.fund(order);
+    const paths = watchPaths();
+
+    expect(await adapter.pay(order, funding, soon())).toMatchObject({ state: 'settled' });
+    await adapter.pay(order, funding, soon());
+
+    expect(paths).toEqual(['/api/payments', '/token', '/api/payments']);
+  });
+
+  test('works although two first calls discovered the bank at once', async () => {
+    const replica = createOauthBank(bank.settings);
+    const order = transfer();
+    const arrival = await bank.visit(order);
+    const [redemption] = await Promise.all([replica.redeem(order, arrival, soon()), replica.check!(soon())]);
+    const funding = { source: 'grant' as const, token: 'token' in redemption ? redemption.token : '' };
+    const paths = watchPaths();
+
+    expect(await replica.pay(order, funding, soon())).toMatchObject({ state: 'settled' });
+    expect(paths).toEqual(['/api/payments']);
+  });
+
+  test('pays nothing once the grant is revoked', async () => {
+    const order = transfer();
+    const funding = await bank.fund(order);
+    await adapter.revoke(order.authorizationId, soon());
+
+    expect(await adapter.pay(order, funding, soon())).toEqual(NOT_TAKEN);
+    expect((await bank.books(order)).payments).toEqual([]);
+  });
+});
+
 describe('a repeated pay', () => {
   test('pays once when the calls race', async () => {
     const order = transfer();

@@ -1,12 +1,11 @@
-import { ResponseBodyError } from 'openid-client';
 import type { Order, Provider, Redirect, Visit } from '../contract.ts';
 import { type Connection, createConnector } from './connection.ts';
 import { begin, readReturn, redeem } from './consent.ts';
 import { CARD_GRANT } from './details.ts';
 import { withoutSecrets } from './errors.ts';
-import { lookUp, revoke, sendPayment } from './payments-api.ts';
+import { lookUp, pay, revoke } from './payments-api.ts';
 import { checkSettings, type OauthBankSettings } from './settings.ts';
-import { clientToken, payerToken } from './tokens.ts';
+import { clientToken } from './tokens.ts';
 
 export type { OauthBankSettings };
 
@@ -44,14 +43,7 @@ export function createOauthBank(settings: OauthBankSettings): OauthBank {
       atBank('redeem the code', deadline, (bank) => redeem(bank, order, arrival)),
 
     pay: (order, funding, deadline) =>
-      atBank("learn the payment's outcome", deadline, async (bank) => {
-        const accessToken = await payerToken(bank, funding.token).catch((error: unknown) => {
-          // Only a dead grant is final. After an outage, a resend can still make the signed payment.
-          if (error instanceof ResponseBodyError && error.error === 'invalid_grant') return undefined;
-          throw error;
-        });
-        return accessToken ? sendPayment(bank, accessToken, order, funding.source) : { state: 'not_taken' };
-      }),
+      atBank("learn the payment's outcome", deadline, (bank) => pay(bank, order, funding)),
 
     lookUp: (order, deadline) => atBank('look the payment up', deadline, (bank) => lookUp(bank, order)),
 

@@ -49,7 +49,7 @@ export function readReturn(issuer: string, query: URLSearchParams): ReturnReadin
 }
 
 export async function redeem(
-  { config, DPoP, apiUrl }: Connection,
+  { config, DPoP, apiUrl, freshTokens }: Connection,
   order: Order,
   arrival: Arrival,
 ): Promise<Redemption> {
@@ -74,8 +74,10 @@ export async function redeem(
   const terms = order.kind === 'card_link' ? withoutCard : granted;
   if (!isDeepStrictEqual(terms, detailFor(order, apiUrl))) return { grant: 'different' };
 
-  // Only the refresh token is kept: it works on any replica, and for as long as a resend may need it.
-  const token = parseAnswer(lastingToken, answer, 'token').refresh_token;
-  if (order.kind === 'transfer') return { grant: 'as_signed', token };
-  return { grant: 'as_signed', token, card: parseAnswer(cardFacts, card, 'card') };
+  // Only the refresh token is stored: it works on any replica, and for as long as a resend may need it.
+  const { refresh_token: token, access_token: accessToken } = parseAnswer(lastingToken, answer, 'token');
+  if (order.kind === 'card_link')
+    return { grant: 'as_signed', token, card: parseAnswer(cardFacts, card, 'card') };
+  freshTokens.set(token, accessToken);
+  return { grant: 'as_signed', token };
 }

@@ -5,7 +5,7 @@ import type { Connection } from './connection.ts';
 import { instructionFor } from './details.ts';
 import { BankError } from './errors.ts';
 import { readPayment } from './payment-state.ts';
-import { clientToken } from './tokens.ts';
+import { clientToken, payerToken } from './tokens.ts';
 
 interface ApiRequest {
   method: 'GET' | 'POST' | 'DELETE';
@@ -19,28 +19,40 @@ interface ApiAnswer {
   body: unknown;
 }
 
+const DEAD_TOKEN = '401 invalid_token';
+
 /**
  * The answers by which the bank promises that the request made no payment. Status and code must both
  * fit: a bare 4xx may come from a gateway that knows nothing of what happened behind it. A spent
  * DPoP proof or key is left out: it is what the bank says when a gateway delivers a paid request again.
  */
-const REFUSALS = new Set(['400 invalid_request', '401 invalid_token', '403 insufficient_scope']);
+const REFUSALS = new Set(['400 invalid_request', DEAD_TOKEN, '403 insufficient_scope']);
 
 const apiError = z.object({ error: z.string() });
 
-export async function sendPayment(
+export async function pay(
   connection: Connection,
-  accessToken: string,
   order: TransferOrder,
-  source: Funding['source'],
+  { source, token }: Funding,
 ): Promise<PaymentState | NotTaken> {
   const instruction = instructionFor(order);
-  const answer = await call(connection, accessToken, {
+  const request: ApiRequest = {
     method: 'POST',
     path: source === 'card' ? '/card-payments' : '/payments',
     headers: { 'content-type': 'application/json', 'idempotency-key': `${order.authorizationId}:pay` },
     body: JSON.stringify(instruction),
-  });
+  };
+
+  // Straight after a return, the access token that came with the grant saves a call.
+  const fresh = connection.freshTokens.get(token);
+  connection.freshTokens.delete(token);
+  let answer = fresh && (await call(connection, fresh, request));
+  if (!answer || errorOf(answer) === DEAD_TOKEN) {
+    const renewed = await payerToken(connection, token);
+    if (!renewed) return { state: 'not_taken' };
+    answer = await call(connection, renewed, request);
+  }
+
   if (answer.status === 201) return readPayment(answer.body, instruction);
   if (REFUSALS.has(errorOf(answer))) return { state: 'not_taken' };
   throw unexpected(answer);
