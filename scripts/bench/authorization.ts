@@ -68,10 +68,11 @@ export async function measureAuthorization({ cluster, sql, floor, product, token
   }
 
   const callFloor = async (seconds: number) => (await requestTransfers(floor.port, tokens, seconds)).served;
+  await callFloor(WARM_UP_SECONDS.floor);
   await authorize(WARM_UP_SECONDS.product);
   // Or autovacuum would clear up after earlier measures at this one's expense.
   await sql`vacuum analyze`;
-  await Promise.all([settle(), callFloor(WARM_UP_SECONDS.floor)]);
+  await Promise.all([settle(), callFloor(FLOOR_SECONDS)]);
 
   const rounds: Record<'floor' | 'product', Awaited<ReturnType<typeof cpuOfEach>>>[] = [];
   for (let round = 0; round < ROUNDS; round++) {
