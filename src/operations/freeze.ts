@@ -2,6 +2,7 @@ import { recordEvent } from '../audit/events.ts';
 import type { Core } from '../authorizations/core.ts';
 import { haltFrozenRecords } from '../authorizations/halt.ts';
 import { clientsOf, hasClientAsked } from '../authorizations/read.ts';
+import type { Db } from '../db/database.ts';
 import { lockPrincipals } from '../db/locks.ts';
 import { actsFor, samePersonAs } from '../identity/links.ts';
 import { personActor, type Principal } from '../identity/principal.ts';
@@ -105,6 +106,12 @@ export function unblockClient(
       data,
     });
   });
+}
+
+/** A client may be frozen before its first request, so an unknown id is taken. But it is likelier a typo. */
+export async function doubtAboutClient(db: Db, clientId: string | null): Promise<string | undefined> {
+  if (clientId === null || (await hasClientAsked(db, clientId))) return undefined;
+  return 'No request has come from this client id. To stop a client that has asked, copy its id from one of its records.';
 }
 
 /** Pages show clients by name. A freeze of a name would look as if it held, and stop nothing. */

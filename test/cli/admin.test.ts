@@ -119,6 +119,15 @@ test('a link is offered, and revoked by the agent’s subject; a subject of two 
   expect(await admin('unlink', person.account, '--yes', ...NOTE)).toEqual(said(1, 'Several issuers'));
 });
 
+test('a freeze of a client id that has never asked says so', async () => {
+  await (await newUser(cluster)).agent.transfer();
+  const doubt = 'No request has come from this client id';
+
+  expect((await admin('freeze', '--client', 'sandbox-agent', ...NOTE)).output).not.toContain(doubt);
+  expect(await admin('freeze', '--client', 'sandbox-agnet', ...NOTE)).toEqual(said(1, doubt));
+  expect(await admin('freeze', '--client', 'sandbox-agnet', '--yes', ...NOTE)).toEqual(said(0, doubt));
+});
+
 test('a freeze needs one target, ends what waits, and is lifted', async () => {
   const { account, agent, person } = await newUser(cluster);
   await person.arrive();

@@ -5,6 +5,7 @@ import { endToEndId, moneyOf } from '../../authorizations/terms.ts';
 import type { Db } from '../../db/database.ts';
 import { samePersonAs } from '../../identity/links.ts';
 import type { Action } from '../../operations/actions.ts';
+import { doubtAboutClient } from '../../operations/freeze.ts';
 import { displayAccount } from '../../payees/payee.ts';
 import { allFreezes, type Freeze } from '../../policy/freezes.ts';
 import { displayMoney } from '../../values/money.ts';
@@ -40,7 +41,9 @@ export const settle: PrepareTask = async ({ db }, [id = '', outcome], { referenc
 export const freeze: PrepareTask = async ({ db }, _args, options) => {
   const target = await targetOf(db, options);
   const waiting = counted(await countWaiting(db, target), 'waiting request');
-  const effect = 'New requests are refused. A payment already sent is followed, but never sent again.';
+  const effect =
+    (await doubtAboutClient(db, target.clientId)) ??
+    'New requests are refused. A payment already sent is followed, but never sent again.';
   return {
     action: target.action,
     warning: `This would freeze ${target.inWords}, and end ${waiting} for good. ${effect}`,

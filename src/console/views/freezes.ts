@@ -1,4 +1,5 @@
 import type { Core } from '../../authorizations/core.ts';
+import { doubtAboutClient } from '../../operations/freeze.ts';
 import { displayTime } from '../../pages/record-view.ts';
 import { allFreezes, isBlock, type Freeze } from '../../policy/freezes.ts';
 import { loadNames } from '../names.ts';
@@ -23,10 +24,12 @@ export async function freezeViews(core: Core, whyNot: WhyNot, found: Freeze[]): 
     core,
     freezes.map(({ principalId }) => principalId),
   );
-  return freezes.map((freeze) => ({
+  const doubts = await Promise.all(freezes.map(({ clientId }) => doubtAboutClient(core.db, clientId)));
+  return freezes.map((freeze, index) => ({
     id: freeze.id,
     words: frozenInWords(freeze, names),
     clientId: freeze.clientId,
+    doubt: doubts[index],
     since: displayTime(freeze.since),
     note: freeze.note,
     whyNot: whyNot(freeze.principalId),
