@@ -2,6 +2,8 @@ import { recordEvent, type Actor } from '../audit/events.ts';
 import { findCard, forgetCard, type Card } from '../cards/cards.ts';
 import type { Tx } from '../db/database.ts';
 import { lockPrincipal } from '../db/locks.ts';
+import { linkOfBrowser } from '../identity/links.ts';
+import { personActor, type Principal } from '../identity/principal.ts';
 import { parseId } from '../values/ids.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { Core } from './core.ts';
@@ -31,6 +33,13 @@ export async function unlinkCard(
     return own;
   });
   return { card, revokedAtProvider: await revokeIfOwed(core, card.authorizationId) };
+}
+
+/** The card may be the person's own, or belong to the agent's principal that they act for. */
+export async function unlinkOnPage(core: Core, person: Principal, typedId: string): Promise<Unlinked> {
+  const link = await linkOfBrowser(core.db, person.id);
+  const linkedCard = link && (await findCard(core.db, link.agentId, parseId('card', 'The card', typedId)));
+  return unlinkCard(core, linkedCard?.principalId ?? person.id, typedId, personActor(person));
 }
 
 /** Erases the token, halts the transfers that would use it, resends included, and owes the revocation. */

@@ -1,14 +1,10 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import { unlinkCard } from '../authorizations/unlink-card.ts';
-import { findCard } from '../cards/cards.ts';
-import { linkOfBrowser } from '../identity/links.ts';
-import { personActor } from '../identity/principal.ts';
+import { unlinkOnPage } from '../authorizations/unlink-card.ts';
 import { blockClient, unblockClient, unblocking } from '../operations/freeze.ts';
 import { acceptLink, promptLinkAcceptance } from '../operations/link.ts';
 import { assertionAnswer } from '../passkeys/answers.ts';
 import { promptAssertion } from '../passkeys/assertion.ts';
-import { parseId } from '../values/ids.ts';
 import { accountView } from './account-view.ts';
 import { sendToSignIn } from './sign-in.ts';
 import { doneIn, render, sessionOf, type Site } from './site.ts';
@@ -49,12 +45,7 @@ export function accountRoutes(app: FastifyInstance, site: Site): void {
   });
 
   app.post<{ Params: { id: string } }>('/account/cards/:id/unlink', async (request, reply) => {
-    const { principal } = sessionOf(request);
-    const link = await linkOfBrowser(core.db, principal.id);
-    const isLinkedOwn =
-      link && (await findCard(core.db, link.agentId, parseId('card', 'The card', request.params.id)));
-    const ownerId = isLinkedOwn ? link.agentId : principal.id;
-    const { revokedAtProvider } = await unlinkCard(core, ownerId, request.params.id, personActor(principal));
+    const { revokedAtProvider } = await unlinkOnPage(core, sessionOf(request).principal, request.params.id);
     return reply.redirect(`/account?done=${revokedAtProvider ? 'card_unlinked' : 'card_unlinking'}`, 303);
   });
 

@@ -121,6 +121,18 @@ test('a link is one-to-one, also when two are seconded at once', async () => {
   expect(await olga.take({ ...winner.link, ...crosswise })).toBe('same_identity');
 });
 
+test('the linked person, and no other, can unlink the agent side’s card on the account page', async () => {
+  const [{ person, agent }, stranger] = [await linked(), await linked()];
+  const { id, url } = await agent.cardLink();
+  await person.complete(url);
+  const unlink = `/account/cards/${(await agent.read(id)).card!.id}/unlink`;
+
+  expect((await stranger.person.post(unlink)).status).toBe(404);
+  expect((await sandbox.ledger(id)).grants).toMatchObject([{ revoked: false }]);
+  expect((await person.post(unlink)).status).toBe(303);
+  expect((await sandbox.ledger(id)).grants).toMatchObject([{ revoked: true }]);
+});
+
 test.each([
   ['revoking it', (person: Person) => audited(olga, revoking(person))],
   ['recovery', (person: Person) => together({ type: 'recover', principal_id: idOf(person.account) })],
