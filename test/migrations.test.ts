@@ -1,6 +1,16 @@
+import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { readMigrationFiles } from 'drizzle-orm/migrator';
-import { expect, test } from 'vitest';
+import { drizzle } from 'drizzle-orm/postgres-js';
+import { migrate } from 'drizzle-orm/postgres-js/migrator';
+import postgres from 'postgres';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { unfinishedRecords } from '../src/authorizations/read.ts';
+import { migrationState } from '../src/db/migrations.ts';
+import { openPostgres } from '../src/db/postgres.ts';
 import { packagePath } from '../src/values/package-path.ts';
+import { createDatabase } from './support/postgres.ts';
 
 const migrations = readMigrationFiles({ migrationsFolder: packagePath('drizzle') });
 
@@ -16,4 +26,51 @@ test('each migration is dated after the one before, or existing databases would 
   const dates = migrations.map(({ folderMillis }) => folderMillis);
   expect(dates.length).toBeGreaterThan(1);
   expect(dates).toEqual([...new Set(dates)].toSorted((a, b) => a - b));
+});
+
+describe('a database of version 0.1.0', () => {
+  async function oldDatabase() {
+    const url = await createDatabase(process.env.TEST_POSTGRES_URL!);
+    const [sql, database] = [postgres(url, { max: 1, onnotice() {} }), openPostgres(url)];
+    const migrationsFolder = await mkdtemp(join(tmpdir(), 'countersign-migrations-'));
+    onTestFinished(async () => {
+      await Promise.all([sql.end(), database.close(), rm(migrationsFolder, { recursive: true })]);
+    });
+    await cp(packagePath('drizzle'), migrationsFolder, { recursive: true });
+    const journalFile = join(migrationsFolder, 'meta/_journal.json');
+    const journal = JSON.parse(await readFile(journalFile, 'utf8'));
+    await writeFile(journalFile, JSON.stringify({ ...journal, entries: journal.entries.slice(0, 2) }));
+    await migrate(drizzle(sql), { migrationsFolder });
+    await sql`
+      insert into authorizations (id, principal_id, client_id, terms, created_at, fingerprint, needs_approval,
+        status, reason, stage, failed_assertions, sends, expires_at, finished_at)
+      values ('open', 'alice', 'agent', '{}', now(), '', false, 'pending', null, 0, 0, 0, now(), null),
+        ('ended', 'alice', 'agent', '{}', now(), '', false, 'expired', 'any', 1, 0, 0, now(), now())`;
+    return { sql, database };
+  }
+
+  test('keeps its records through the upgrade', async () => {
+    const { sql, database } = await oldDatabase();
+    const records = async () => [...(await sql`select * from authorizations order by id`)];
+    const before = await records();
+    expect((await migrationState(database.db)).pending).toBeGreaterThan(0);
+
+    await database.migrate();
+
+    expect(await migrationState(database.db)).toEqual({ pending: 0, unknown: 0 });
+    expect(await records()).toEqual(before);
+    expect(await unfinishedRecords(database.db, 'alice')).toMatchObject([{ id: 'open' }]);
+  });
+
+  test('is left as it is while a long reader, such as a backup, has the records', async () => {
+    const { sql, database } = await oldDatabase();
+    const before = await migrationState(database.db);
+
+    await sql.begin(async (reader) => {
+      await reader`select from authorizations`;
+      await expect(database.migrate()).rejects.toMatchObject({ cause: { code: '55P03' } });
+    });
+
+    expect(await migrationState(database.db)).toEqual(before);
+  });
 });

@@ -1,4 +1,4 @@
-import { and, eq, gt, isNull, or } from 'drizzle-orm';
+import { and, eq, gt, or } from 'drizzle-orm';
 import type { Db } from '../db/database.ts';
 import { agentActor, type Caller } from '../identity/principal.ts';
 import { freezesOn, refuseIfBlocked, refuseIfFrozen } from '../policy/freezes.ts';
@@ -14,7 +14,7 @@ import { DUPLICATE_WINDOW_SECONDS, findRepeat, type Asked } from './repeats.ts';
 import { addKey } from './rows.ts';
 import { insertRecord } from './store.ts';
 import { survey } from './survey.ts';
-import { authorizations, idempotencyKeys, type Authorization } from './tables.ts';
+import { authorizations, idempotencyKeys, OPEN_UNTIL, STILL_OPEN, type Authorization } from './tables.ts';
 import type { Terms } from './terms.ts';
 
 const MAX_KEY_LENGTH = 255;
@@ -146,7 +146,7 @@ async function relatedRecords(db: Db, asked: Asked, now: Date): Promise<Authoriz
           eq(authorizations.status, 'completed'),
           eq(authorizations.payeeAccount, payeeAccount),
           or(
-            gt(authorizations.finishedAt, addSeconds(now, -DUPLICATE_WINDOW_SECONDS)),
+            gt(OPEN_UNTIL, addSeconds(now, -DUPLICATE_WINDOW_SECONDS).toISOString()),
             externalKey === null ? undefined : eq(authorizations.externalKey, externalKey),
             repeatOf === null
               ? undefined
@@ -156,7 +156,5 @@ async function relatedRecords(db: Db, asked: Asked, now: Date): Promise<Authoriz
   return db
     .select()
     .from(authorizations)
-    .where(
-      and(eq(authorizations.principalId, principalId), or(isNull(authorizations.finishedAt), completedAlike)),
-    );
+    .where(and(eq(authorizations.principalId, principalId), or(STILL_OPEN, completedAlike)));
 }

@@ -2,7 +2,7 @@ import { and, asc, eq, isNull, lte, ne } from 'drizzle-orm';
 import type { Core } from './core.ts';
 import { isDue } from './lifecycle.ts';
 import { withRecord } from './store.ts';
-import { authorizations, type Authorization } from './tables.ts';
+import { authorizations, STILL_OPEN, type Authorization } from './tables.ts';
 
 const BATCH_SIZE = 200;
 
@@ -13,18 +13,17 @@ export async function upToDate(core: Core, record: Authorization): Promise<Autho
 
 /** Expires what is due: for one principal, or for everyone. */
 export async function expireDue(core: Core, principalId?: string): Promise<void> {
+  const isOpen =
+    principalId === undefined
+      ? isNull(authorizations.finishedAt)
+      : and(eq(authorizations.principalId, principalId), STILL_OPEN);
   let due: Authorization[];
   do {
     due = await core.db
       .select()
       .from(authorizations)
       .where(
-        and(
-          isNull(authorizations.finishedAt),
-          ne(authorizations.status, 'processing'),
-          lte(authorizations.expiresAt, core.clock()),
-          principalId === undefined ? undefined : eq(authorizations.principalId, principalId),
-        ),
+        and(isOpen, ne(authorizations.status, 'processing'), lte(authorizations.expiresAt, core.clock())),
       )
       .orderBy(asc(authorizations.expiresAt))
       .limit(BATCH_SIZE);

@@ -10,7 +10,7 @@ import { expireDue, upToDate } from './expire.ts';
 import { externalKeyOf } from './repeats.ts';
 import type { Status } from './status.ts';
 import { readRecord } from './store.ts';
-import { authorizations, type Authorization } from './tables.ts';
+import { authorizations, STILL_OPEN, type Authorization } from './tables.ts';
 import type { Terms } from './terms.ts';
 
 export interface ListFilter {
@@ -65,7 +65,7 @@ const selectUnfinished = prepared('unfinished_records', (db) =>
   db
     .select()
     .from(authorizations)
-    .where(and(eq(authorizations.principalId, slot('principalId')), isNull(authorizations.finishedAt)))
+    .where(and(eq(authorizations.principalId, slot('principalId')), STILL_OPEN))
     .orderBy(asc(authorizations.createdAt)),
 );
 

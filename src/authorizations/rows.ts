@@ -38,7 +38,7 @@ const TURN_FIELDS = { principalId: 'text', id: 'text', fingerprint: 'text', seen
  * from there. Principals are taken in order, so that two batches cannot deadlock.
  */
 const takeTurns = (calls: SQL): SQL => sql`
-  contender as (select distinct on ("principalId") * from ${calls} order by "principalId", seen desc, place),
+  contender as (select distinct on ("principalId") * from ${calls} order by "principalId", place),
   turn as (
     insert into admissions (principal_id, count) select "principalId", seen + 1 from contender order by 1
     on conflict (principal_id) do update set count = excluded.count where admissions.count = excluded.count - 1

@@ -21,6 +21,13 @@ import type { Terms } from './terms.ts';
 // A query uses a partial index only if it repeats the condition, so both take it from here.
 export const OPEN_OR_COMPLETED = sql`(finished_at is null or status = 'completed')`;
 
+/**
+ * For one principal's open or recent records. Asked `finished_at is null`, a planner whose statistics date
+ * from a quiet hour would read everyone's open records instead.
+ */
+export const OPEN_UNTIL = sql`coalesce(finished_at, 'infinity')`;
+export const STILL_OPEN = sql`${OPEN_UNTIL} = 'infinity'`;
+
 /** Triggers freeze everything above `status`, and the whole row once it is final. */
 export const authorizations = pgTable(
   'authorizations',
@@ -64,7 +71,7 @@ export const authorizations = pgTable(
     const final = sql`finished_at is not null`;
     return [
       index('authorizations_history').on(table.principalId, table.createdAt, table.id),
-      index('authorizations_recent').on(table.principalId, table.finishedAt),
+      index('authorizations_recent').on(table.principalId, OPEN_UNTIL),
       index('authorizations_by_provider_ref')
         .on(table.providerRef)
         .where(sql`provider_ref is not null`),

@@ -7,7 +7,7 @@ import type { Usage } from '../policy/limits.ts';
 import type { Policy } from '../policy/policy.ts';
 import { addSeconds, DAY_SECONDS, HOUR_SECONDS } from '../values/clock.ts';
 import type { Money } from '../values/money.ts';
-import { authorizations as records } from './tables.ts';
+import { authorizations as records, OPEN_UNTIL } from './tables.ts';
 
 const FIELDS = {
   principalId: 'text',
@@ -59,10 +59,7 @@ export const USAGE = {
   payeeLast24Hours: total(and(spentSince('dayAgo'), toPayee)),
 };
 
-const recent = and(
-  eq(records.principalId, field('principalId')),
-  or(open, gt(records.finishedAt, field('monthAgo'))),
-);
+const recent = and(eq(records.principalId, field('principalId')), gt(OPEN_UNTIL, field('monthAgo')));
 
 /** A statement that aggregates over the principal's open records, and those that ended within 30 days. */
 export function overRecent<Selected extends Selection>(
