@@ -2,13 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createPerson } from '../../test/support/person.ts';
 import { newTransfer, recordFrom } from './calls.ts';
 import { median, requestTransfers } from './load.ts';
+import { WARM_UP_SECONDS } from './requests.ts';
 import type { Figure, Rig } from './rig.ts';
 import { cpuMs, serverCpuMs } from './usage.ts';
 
 const PEOPLE = 48;
 const AT_ONCE = 16;
-/** Until each side's cost has stopped falling. The bank in this process allows only some 20 authorizations a second. */
-const WARM_UP_SECONDS = { floor: 20, product: 60 };
+/** Until the cost has stopped falling. The bank in this process allows only some 20 authorizations a second. */
+const LONG_WARM_UP_SECONDS = 60;
 const ROUNDS = 7;
 const ROUND_SECONDS = 6;
 const FLOOR_SECONDS = 2;
@@ -68,8 +69,8 @@ export async function measureAuthorization({ cluster, sql, floor, product, token
   }
 
   const callFloor = async (seconds: number) => (await requestTransfers(floor.port, tokens, seconds)).served;
-  await callFloor(WARM_UP_SECONDS.floor);
-  await authorize(WARM_UP_SECONDS.product);
+  await callFloor(WARM_UP_SECONDS);
+  await authorize(LONG_WARM_UP_SECONDS);
   // Or autovacuum would clear up after earlier measures at this one's expense.
   await sql`vacuum analyze`;
   await Promise.all([settle(), callFloor(FLOOR_SECONDS)]);

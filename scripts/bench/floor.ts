@@ -1,5 +1,5 @@
-// The least that any correct server on this stack must do: the bare SDK on Fastify with as many tools as
-// Countersign, one ES256 token check and one durable prepared insert.
+// The least that a call asks of a correct server on this stack: the bare SDK on Fastify with as many tools
+// as Countersign, one ES256 token check and one durable prepared insert. Calls share none of it.
 import { randomUUID } from 'node:crypto';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';

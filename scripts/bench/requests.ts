@@ -3,7 +3,7 @@ import { median, requestTransfers, type Load } from './load.ts';
 import type { Figure, Rig } from './rig.ts';
 
 /** Both sides keep getting faster for about this long, as V8 optimises them. */
-const WARM_UP_SECONDS = 25;
+export const WARM_UP_SECONDS = 25;
 const ROUNDS = 7;
 const ROUND_SECONDS = 4;
 /** Lets the sealer finish, so that it takes nothing from the floor's turn. */

@@ -13,8 +13,8 @@ export type Tx = Parameters<Parameters<Db['transaction']>[0]>[0];
 export interface Database {
   db: Db;
   /**
-   * For the short, single statements that admit a request. On few connections they travel in batches,
-   * which costs less CPU, and a flood of requests takes no connection from people who are confirming.
+   * For the short, single statements that admit a request. With connections of their own, a flood of
+   * requests takes none from people who are confirming.
    */
   pipeline: Db;
   /** How pg-boss reaches the same database. */

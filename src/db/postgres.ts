@@ -10,7 +10,7 @@ const PIPELINE_CONNECTIONS = 4;
 
 /**
  * Every statement there looks up one principal's rows, so one plan fits all calls. It is kept while a young
- * table grows, and so must not be a scan that suits the table only now.
+ * table grows, and so must not scan a table that is small only now.
  */
 const PIPELINE_PLANS = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off' };
 
