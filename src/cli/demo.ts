@@ -1,10 +1,8 @@
 import { mkdir } from 'node:fs/promises';
+import module from 'node:module';
 import { join, resolve } from 'node:path';
 import { lock } from 'proper-lockfile';
 import type { Database } from '../db/database.ts';
-import { openPglite } from '../db/pglite.ts';
-import { openPostgres } from '../db/postgres.ts';
-import { loadPolicy } from '../policy/file.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { createLog } from '../values/log.ts';
 import { untilStopped } from './signals.ts';
@@ -18,11 +16,16 @@ interface DemoOptions {
 
 export async function demo(options: DemoOptions): Promise<void> {
   const stopped = untilStopped();
-  const policy = options.policy === undefined ? undefined : await loadPolicy(options.policy);
   const { DATABASE_URL } = process.env;
+  const directory = resolve(options.data);
+  if (!DATABASE_URL) await prepareDirectory(directory);
+  const { loadPolicy } = await import('../policy/file.ts');
+  const policy = options.policy === undefined ? undefined : await loadPolicy(options.policy);
   // Side by side, because PGlite compiles its WebAssembly on other threads.
   const [database, { startSandbox }] = await Promise.all([
-    DATABASE_URL ? openPostgres(DATABASE_URL) : openLocked(resolve(options.data)),
+    DATABASE_URL
+      ? import('../db/postgres.ts').then(({ openPostgres }) => openPostgres(DATABASE_URL))
+      : openLocked(directory),
     import('../sandbox/sandbox.ts'),
   ]);
   try {
@@ -41,9 +44,14 @@ export async function demo(options: DemoOptions): Promise<void> {
   }
 }
 
+/** Code that is imported after this is kept compiled there, which shortens the next start. Node 20 can't. */
+async function prepareDirectory(directory: string): Promise<void> {
+  await mkdir(directory, { recursive: true, mode: 0o700 });
+  module.enableCompileCache?.(join(directory, 'compiled'));
+}
+
 /** Two processes on one PGlite directory lose data silently. The lock is released when the process ends. */
 async function openLocked(directory: string): Promise<Database> {
-  await mkdir(directory, { recursive: true, mode: 0o700 });
   // The retries outlast the stale lock that a killed demo leaves behind.
   const retries = { retries: 24, factor: 1, minTimeout: 500 };
   await lock(directory, {
@@ -55,6 +63,7 @@ async function openLocked(directory: string): Promise<Database> {
     if (error.code !== 'ELOCKED') throw error;
     throw new Error(`Another demo is using ${directory}. Stop it, or pass --data with another directory.`);
   });
+  const { openPglite } = await import('../db/pglite.ts');
   return openPglite(join(directory, 'database'));
 }
 

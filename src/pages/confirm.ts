@@ -1,5 +1,4 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { toString as drawQrCode } from 'qrcode';
 import { confirmUrl } from '../authorizations/core.ts';
 import { isSignable } from '../authorizations/lifecycle.ts';
 import { promptSignature, sign } from '../authorizations/sign.ts';
@@ -36,9 +35,10 @@ export function confirmRoutes(app: FastifyInstance, site: Site): void {
     status: (await visited(request)).status,
   }));
 
-  // Drawn only when the person unfolds it, which most never do.
+  // Loaded and drawn only when the person unfolds it, which most never do.
   app.get<Route>('/confirm/:id/qr.svg', async (request, reply) => {
     const link = confirmUrl(core, (await visited(request)).id);
+    const { toString: drawQrCode } = await import('qrcode');
     return reply.type('image/svg+xml').send(await drawQrCode(link, { type: 'svg' }));
   });
 
