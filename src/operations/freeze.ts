@@ -111,7 +111,7 @@ export function unblockClient(
 /** A client may be frozen before its first request, so an unknown id is taken. But it is likelier a typo. */
 export async function doubtAboutClient(db: Db, clientId: string | null): Promise<string | undefined> {
   if (clientId === null || (await hasClientAsked(db, clientId))) return undefined;
-  return 'No request has come from this client id. To stop a client that has asked, copy its id from one of its records.';
+  return 'No record has this client id. To stop a client that has records, copy its id from one of them.';
 }
 
 /** Pages show clients by name. A freeze of a name would look as if it held, and stop nothing. */

@@ -119,9 +119,9 @@ test('a link is offered, and revoked by the agent’s subject; a subject of two 
   expect(await admin('unlink', person.account, '--yes', ...NOTE)).toEqual(said(1, 'Several issuers'));
 });
 
-test('a freeze of a client id that has never asked says so', async () => {
+test('a freeze of a client id that no record has says so', async () => {
   await (await newUser(cluster)).agent.transfer();
-  const doubt = 'No request has come from this client id';
+  const doubt = 'No record has this client id';
 
   expect((await admin('freeze', '--client', 'sandbox-agent', ...NOTE)).output).not.toContain(doubt);
   expect(await admin('freeze', '--client', 'sandbox-agnet', ...NOTE)).toEqual(said(1, doubt));

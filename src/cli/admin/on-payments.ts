@@ -41,9 +41,10 @@ export const settle: PrepareTask = async ({ db }, [id = '', outcome], { referenc
 export const freeze: PrepareTask = async ({ db }, _args, options) => {
   const target = await targetOf(db, options);
   const waiting = counted(await countWaiting(db, target), 'waiting request');
-  const effect =
+  const sequel =
     (await doubtAboutClient(db, target.clientId)) ??
-    'New requests are refused. A payment already sent is followed, but never sent again.';
+    'A payment already sent is followed, but never sent again.';
+  const effect = `New requests are refused. ${sequel}`;
   return {
     action: target.action,
     warning: `This would freeze ${target.inWords}, and end ${waiting} for good. ${effect}`,
