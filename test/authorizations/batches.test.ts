@@ -8,6 +8,7 @@ import { principalOf, type Caller } from '../../src/identity/principal.ts';
 import { parsePolicy } from '../../src/policy/file.ts';
 import { addFreeze } from '../../src/policy/freezes.ts';
 import { Refusal } from '../../src/values/refusal.ts';
+import { countBlocked } from '../model/database.ts';
 import { IBAN } from '../support/requests.ts';
 import { startTestSandbox } from '../support/sandbox.ts';
 
@@ -39,8 +40,7 @@ async function ask(caller: Caller, amount: string, more: Partial<TransferRequest
 
 const commitsOf = (ids: string[]) =>
   sql`select distinct xmin::text from authorizations where id in ${sql(ids)}`;
-const blocked = () =>
-  sql`select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`;
+const blocked = () => countBlocked(core.db);
 const NEW = expect.stringMatching(/^auth_/);
 
 /** Keeps this principal's calls, once judged, from being stored. */
@@ -122,9 +122,9 @@ test('of one principal’s calls in two batches, judged on the same history, the
   const release = await holdUp(caller!.principal.id);
 
   const first = ask(caller!, '60');
-  await expect.poll(blocked).toHaveLength(1);
+  await expect.poll(blocked).toBe(1);
   const second = ask(caller!, '61');
-  await expect.poll(blocked).toHaveLength(2);
+  await expect.poll(blocked).toBe(2);
   await release();
 
   expect([await first, await second].toSorted()).toEqual([NEW, 'over_budget']);
@@ -149,7 +149,7 @@ test('a batch takes its principals in the order of their ids, whatever the order
   const release = await holdUp(ids[4]!);
 
   const answers = Promise.all(callers.toReversed().map((caller) => ask(caller, '2')));
-  await expect.poll(blocked).toHaveLength(1);
+  await expect.poll(blocked).toBe(1);
   const free = await sql`
     select principal_id from admissions where principal_id in ${sql(ids)} order by 1 for update skip locked`;
   await release();
