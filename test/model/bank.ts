@@ -3,6 +3,7 @@ import type { Booking } from '../../src/sandbox/bank/booking.ts';
 import { openLedger, type Faults, type PaymentRequest } from '../../src/sandbox/bank/ledger.ts';
 import type { PutOptions, SandboxStore } from '../../src/sandbox/store.ts';
 import { addSeconds, HOUR_SECONDS, secondsBetween } from '../../src/values/clock.ts';
+import { createMoneyBack } from './money-back.ts';
 import type { Time } from './time.ts';
 
 /** No key could protect against a request that outlives the bank's memory of it. */
@@ -34,6 +35,7 @@ export function createBank(time: Time, note: (what: string) => void) {
     grants,
     firstContacts,
     landOne,
+    moneyBack: createMoneyBack(),
     bookings: () => store.list<Booking>('booking'),
     approve(grant: Grant) {
       const code = randomUUID();

@@ -23,11 +23,48 @@ const WITNESS = [
   `create trigger witness after insert or update on authorizations for each row execute function witness()`,
 ];
 
+/**
+ * When each audit event committed, as a number from the sequence of the events' own ids. So the writing of
+ * one event can be compared with the commit of another.
+ */
+const COMMIT_ORDER = [
+  `create table model_commits (event_id bigint primary key, committed bigint)`,
+  `create function note_commit() returns trigger language plpgsql as $$
+   begin
+     insert into model_commits values (new.id, nextval(pg_get_serial_sequence('audit_events', 'id')));
+     return null;
+   end $$`,
+  `create constraint trigger note_commit after insert on audit_events
+     deferrable initially deferred for each row execute function note_commit()`,
+];
+
 export async function openModelDatabase(serverUrl: string) {
   const database = openPostgres(await createDatabase(serverUrl), MAX_OPERATIONS + 2);
   await prepareDatabase(database, 'sandbox');
-  for (const statement of [...JOB_TABLE, ...WITNESS]) await database.db.execute(statement);
+  for (const statement of [...JOB_TABLE, ...WITNESS, ...COMMIT_ORDER]) await database.db.execute(statement);
+  await defineReset(database.db);
   return database;
+}
+
+/** Covers every table that starts empty, and turns triggers off, since they forbid deleting. */
+async function defineReset(db: Db) {
+  const tables = await db
+    .select({ name: sql<string>`quote_ident(tablename)` })
+    .from(sql`pg_tables`)
+    .where(sql`schemaname = current_schema()`);
+  const deletes: string[] = [];
+  for (const { name } of tables) {
+    if ((await db.$count(sql.raw(name))) === 0) deletes.push(`delete from ${name};`);
+  }
+  await db.execute(
+    `create procedure model_reset() language plpgsql set session_replication_role = replica
+     as $$ begin ${deletes.join(' ')} end $$`,
+  );
+}
+
+/** Invoices, freezes and sweeps span the database, so a seed replays only if it finds nothing left behind. */
+export async function resetDatabase(db: Db) {
+  await db.execute('call model_reset()');
 }
 
 export async function countBlocked(db: Db): Promise<number> {

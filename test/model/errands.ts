@@ -1,34 +1,41 @@
 import assert from 'node:assert/strict';
 import type { Core } from '../../src/authorizations/core.ts';
 import { requestCardLink } from '../../src/authorizations/request-card-link.ts';
-import { requestTransfer, type TransferRequest } from '../../src/authorizations/request-transfer.ts';
+import { requestTransfer } from '../../src/authorizations/request-transfer.ts';
 import { handleReturn } from '../../src/authorizations/return.ts';
 import { promptSignature, sign } from '../../src/authorizations/sign.ts';
 import { cancel, declineInClient, declineOnPage } from '../../src/authorizations/stop.ts';
 import { visit } from '../../src/authorizations/visit.ts';
 import { challengeOver } from '../../src/passkeys/assertion.ts';
+import { asTyped, type Wish } from './invoices.ts';
+import { officeOf } from './office.ts';
+import type { User } from './people.ts';
 import { BANK_ISSUER } from './provider.ts';
-import type { Link, User, World } from './world.ts';
+import type { Link, World } from './world.ts';
 
 type Departure = World['departures'][number];
 
 /** What agents and people do, each through the steps that the tools and the pages call. */
 export function errandsOf(world: World, core: Core) {
-  async function request(user: User, clientId: string, asked: TransferRequest): Promise<Link> {
+  async function request(user: User, clientId: string, wish: Wish): Promise<Link> {
     const caller = { principal: user.principal, clientId };
-    const { record, existing } = await requestTransfer(core, caller, asked);
+    const { record, existing } = await requestTransfer(core, caller, asTyped(wish));
     if (existing) world.note('repeat answered with its record');
-    const key = asked.idempotencyKey;
+    // The call that made the record may have crashed before it learnt the id. Then an equal call stands in,
+    // except for a repeat, which is answered with its record even if its invoice differs.
+    if (!existing || !(world.wishes.has(record.id) || wish.repeatOf)) world.wishes.set(record.id, wish);
+    const key = wish.idempotencyKey;
     const earlier = world.links.find(
-      (link) => key && link.user === user && link.request?.idempotencyKey === key,
+      (link) => key && link.user === user && link.wish?.idempotencyKey === key,
     );
     if (earlier) assert.equal(record.id, earlier.id, 'one key named two records');
-    const link = { id: record.id, user, caller, request: asked };
+    const link = { id: record.id, user, caller, wish };
     world.links.unshift(link);
     return link;
   }
 
-  async function signAs(link: Link, { visitor = link.user, keyOf = link.user, otherTerms = false } = {}) {
+  async function signAs(link: Link, how: { visitor?: User; keyOf?: User; otherTerms?: boolean } = {}) {
+    const { visitor = world.signers.get(link.user.name) ?? link.user, keyOf = visitor, otherTerms } = how;
     const visited = await visit(core, visitor.principal, link.id);
     const { nonce, options } = await promptSignature(core, visited);
     const forged = challengeOver('authorize', nonce, { ...visited.terms, amount: '0.01' });
@@ -37,7 +44,7 @@ export function errandsOf(world: World, core: Core) {
     );
     const departure = await sign(core, visitor.session, visited, { nonce, credential });
     if (!departure) return undefined;
-    world.departures.unshift({ ...departure, link });
+    world.departures.unshift({ ...departure, link, signer: visitor });
     return world.departures[0];
   }
 
@@ -58,9 +65,15 @@ export function errandsOf(world: World, core: Core) {
     });
   }
 
+  /** All the way, with an approval and a second signature if the record asks for them. */
   async function complete(link: Link) {
-    const departure = await signAs(link);
-    if (departure) await comeBack(departure, { approver: link.user, signedIn: link.user, hasCookie: true });
+    let departure = await signAs(link);
+    if (!departure && (await visit(core, link.user.principal, link.id)).status === 'awaiting_approval') {
+      await officeOf(world, core).asOperator({ type: 'approve', authorization_id: link.id });
+      departure = await signAs(link);
+    }
+    if (!departure) return;
+    await comeBack(departure, { approver: departure.signer, signedIn: departure.signer, hasCookie: true });
   }
 
   async function linkCard(user: User) {

@@ -42,7 +42,3 @@ export async function runJob(core: Core, { id, name, authorizationId }: typeof j
   await HANDLERS[name](core, authorizationId);
   await core.db.delete(jobs).where(eq(jobs.id, id));
 }
-
-export async function clearJobs(db: Db) {
-  await db.delete(jobs);
-}

@@ -1,9 +1,11 @@
 import * as fc from 'fast-check';
 import { DAY_SECONDS, HOUR_SECONDS, MINUTE_SECONDS } from '../../src/values/clock.ts';
+import { SPELLING_NAMES } from './invoices.ts';
+import { WAYS_BACK } from './money-back.ts';
 import { PAY_FAULTS } from './provider.ts';
 import type { Boundary } from './scheduler.ts';
 
-const MAX_MOVES = 36;
+const MAX_MOVES = 38;
 
 /** The first is what a failing schedule shrinks towards. Repeats make a value likelier. */
 const oneOf = fc.constantFrom;
@@ -12,7 +14,12 @@ const sometimes = <Value>(value: fc.Arbitrary<Value>) => fc.option(value, { nil:
 
 /** Counts back from the newest of whatever the move acts on, so that moves meet on the same record. */
 const pick = oneOf(0, 0, 0, 1, 1, 2, 3);
-const user = oneOf(0, 0, 0, 0, 1, 1, 2);
+export const among = <Item>(items: Item[], index: number) => items[index % items.length];
+
+const user = oneOf('ann', 'ann', 'ann', 'bob', 'bob', 'cat');
+const browser = oneOf('bob', 'bob', 'ann');
+const spelling = oneOf(...SPELLING_NAMES);
+const instalment = oneOf(undefined, undefined, undefined, 2);
 
 /** Around the provider's deadline, expiry, flagging, the resend window, the bank's keys and both budgets. */
 const seconds = fc.oneof(
@@ -53,39 +60,67 @@ function move<const Kind extends string, Fields>(
 const transfer = {
   user,
   client: oneOf('assistant', 'assistant', 'capped'),
-  euros: oneOf(10, 20, 25, 30, 35, 40, 45, 50, 55, 60, 60, 61),
+  amount: oneOf(10, 20, 25, 30, 35, 40, 45, 50, 50, 55, 60, 61),
+  currency: oneOf('EUR', 'EUR', 'EUR', 'USD'),
   payee: oneOf('acme', 'muster'),
-  invoice: sometimes(fc.nat(5)),
+  invoice: sometimes(fc.record({ number: oneOf(42, 43, 44, 45), spelling, instalment })),
   key: sometimes(fc.nat(9)),
   byCard: fc.boolean(),
 };
+const decision = {
+  type: oneOf('approve', 'approve', 'reject'),
+  by: oneOf('olga', 'olga', 'ann', 'bob', 'cat'),
+};
+const via = oneOf('operator', 'provider');
 const crossing = oneOf('stranger', 'nobody', 'other browser', 'other sign-in');
-const wholeWay = stopAmong(6, 'begin', 'redeem', 'pay', 'pay');
+const wholeWay = stopAmong(7, 'begin', 'redeem', 'pay', 'pay');
 
 const anyMove = fc.oneof(
   move(3, 'request', { ...transfer, stop: stopAmong(1) }),
-  move(5, 'request and sign', { ...transfer, weather }),
-  move(8, 'request and pay', { ...transfer, weather, stop: wholeWay }),
+  move(6, 'request and sign', { ...transfer, weather }),
+  move(10, 'request and pay', { ...transfer, weather, stop: wholeWay }),
   move(2, 'retry', { pick, key: oneOf('same', 'new', 'none'), stop: stopAmong(1) }),
-  move(1, 'repeat and pay', { pick, weather, stop: wholeWay }),
-  move(2, 'link card', { user, weather, stop: stopAmong(5, 'begin', 'redeem') }),
+  move(4, 'repeat and pay', { pick, keepsInvoice: oneOf(true, true, false), weather, stop: wholeWay }),
+  move(4, 'pay invoice again', { pick, user, spelling, instalment, weather, stop: wholeWay }),
+  move(2, 'link card and pay', { ...transfer, byCard: oneOf(true), weather, stop: wholeWay }),
+  move(1, 'link card', { user, weather, stop: stopAmong(5, 'begin', 'redeem') }),
   move(1, 'unlink card', { pick, stop: stopAmong(2, 'revoke') }),
   move(3, 'sign', {
     pick,
-    by: oneOf('initiator', 'initiator', 'initiator', 'initiator', 'stranger', 'other key', 'other terms'),
+    by: oneOf('initiator', 'initiator', 'initiator', 'partner', 'stranger', 'other key', 'other terms'),
     weather,
     stop: stopAmong(2, 'begin', 'pay'),
   }),
   move(5, 'return', { pick, denied: rarely, weather, stop: stopAmong(3, 'redeem', 'pay', 'revoke') }),
-  move(2, 'cross', { pick, as: crossing, stop: stopAmong(1) }),
-  move(2, 'stop', { pick, how: oneOf('cancel', 'decline in client', 'decline'), stop: stopAmong(1) }),
+  move(4, 'cross', { pick, as: crossing, stop: stopAmong(1) }),
+  move(3, 'stop', { pick, how: oneOf('cancel', 'decline in client', 'decline'), stop: stopAmong(1) }),
+  move(2, 'request and decide', { ...transfer, amount: oneOf(55, 60), ...decision, stop: stopAmong(3) }),
+  move(1, 'decide', { pick, ...decision, stop: stopAmong(1) }),
+  move(2, 'freeze', { what: oneOf('all', 'ann', 'bob', 'cat', 'assistant', 'capped'), stop: stopAmong(2) }),
+  move(6, 'unfreeze', { pick, stop: stopAmong(1) }),
+  move(1, 'link identities and both pay', { browser, amount: oneOf(30, 50, 55, 60), stop: wholeWay }),
+  move(2, 'link identities', { browser, onlyOffered: rarely, stop: stopAmong(2) }),
+  move(1, 'accept link', { browser, stop: stopAmong(1) }),
+  move(2, 'revoke link', { stop: stopAmong(1) }),
+  move(3, 'money back', { pick, way: oneOf(...WAYS_BACK), via, stop: stopAmong(1, 'adjustments') }),
+  // Separate moves would seldom meet on one invoice in this order.
+  move(3, 'money back and pay again', {
+    pick,
+    way: oneOf('return', 'return', 'return', 'part return', 'refund'),
+    via,
+    reversed: oneOf('never', 'never', 'before asking', 'before signing', 'after paying'),
+    user,
+    spelling,
+    stop: wholeWay,
+  }),
   move(8, 'run job', { seconds, pick, weather, stop: stopAmong(3, 'look-up', 'pay', 'revoke') }),
   move(1, 'sweep', { stop: stopAmong(2) }),
   move(1, 'pass time', { seconds }),
   move(1, 'land late request', {}),
-  move(6, 'resume', { pick, fate: oneOf('go', 'go', 'go', 'crash', 'error'), stop: stopAmong(2, 'pay') }),
+  move(8, 'resume', { pick, fate: oneOf('go', 'go', 'go', 'crash', 'error'), stop: stopAmong(2, 'pay') }),
 );
 
 export type Move = typeof anyMove extends fc.Arbitrary<infer Value> ? Value : never;
+export type MoveOf<Kind extends Move['kind']> = Extract<Move, { kind: Kind }>;
 
 export const schedules = fc.noBias(fc.array(anyMove, { maxLength: MAX_MOVES, size: 'max' }));

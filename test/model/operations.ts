@@ -1,50 +1,62 @@
 import { randomUUID } from 'node:crypto';
 import type { Core } from '../../src/authorizations/core.ts';
+import { readRecord } from '../../src/authorizations/store.ts';
 import { unlinkCard } from '../../src/authorizations/unlink-card.ts';
 import { personActor } from '../../src/identity/principal.ts';
 import { sweep } from '../../src/jobs/handlers.ts';
 import { errandsOf } from './errands.ts';
 import { dueJobs, runJob } from './jobs.ts';
-import type { Move } from './moves.ts';
-import type { User, World } from './world.ts';
+import { among, type Move } from './moves.ts';
+import { officeOf } from './office.ts';
+import { partnerOf, strangerTo } from './people.ts';
+import { moneyBack, moneyBackAndPayAgain, payInvoiceAgain, repeatAndPay } from './second-payments.ts';
+import type { World } from './world.ts';
 
 type Opening = Exclude<Move, { kind: 'pass time' | 'land late request' | 'resume' }>;
-
-const among = <Item>(items: Item[], pick: number) => items[pick % items.length];
 
 /** The operation that a move starts. It does nothing if there is nothing yet to act on. */
 export async function operate(world: World, core: Core, move: Opening): Promise<unknown> {
   const errands = errandsOf(world, core);
-  const strangerTo = (user: User) => world.user(world.users.get(0) === user ? 1 : 0);
+  const office = officeOf(world, core);
 
   switch (move.kind) {
     case 'request':
     case 'request and sign':
+    case 'request and decide':
+    case 'link card and pay':
     case 'request and pay': {
       const user = await world.user(move.user);
+      if (move.kind === 'link card and pay') await errands.linkCard(user);
       const link = await errands.request(user, move.client, {
-        amount: move.euros,
-        currency: 'EUR',
+        amount: move.amount,
+        currency: move.currency,
         payeeId: move.payee,
-        externalId: move.invoice?.toString(),
+        invoice: move.invoice,
         idempotencyKey: move.key?.toString(),
         cardId: move.byCard ? world.cards.find((card) => card.user === user)?.id : undefined,
       });
+      if (move.kind === 'request') return undefined;
       if (move.kind === 'request and sign') return errands.signAs(link);
-      return move.kind === 'request and pay' && errands.complete(link);
+      if (move.kind === 'request and decide') {
+        await errands.signAs(link);
+        return office.asOperator({ type: move.type, authorization_id: link.id }, move.by);
+      }
+      return errands.complete(link);
     }
     case 'retry': {
-      const { user, caller, request } = among(world.links, move.pick) ?? {};
-      if (!user || !caller || !request) return undefined;
-      const idempotencyKey = { same: request.idempotencyKey, new: randomUUID(), none: undefined }[move.key];
-      return errands.request(user, caller.clientId, { ...request, idempotencyKey });
+      const { user, caller, wish } = among(world.links, move.pick) ?? {};
+      if (!user || !caller || !wish) return undefined;
+      const idempotencyKey = { same: wish.idempotencyKey, new: randomUUID(), none: undefined }[move.key];
+      return errands.request(user, caller.clientId, { ...wish, idempotencyKey });
     }
-    case 'repeat and pay': {
-      const link = among(world.links, move.pick);
-      if (!link?.request) return undefined;
-      const again = { ...link.request, repeatOf: link.id, externalId: undefined, idempotencyKey: undefined };
-      return errands.complete(await errands.request(link.user, link.caller.clientId, again));
-    }
+    case 'repeat and pay':
+      return repeatAndPay(world, core, move);
+    case 'pay invoice again':
+      return payInvoiceAgain(world, core, move);
+    case 'money back':
+      return moneyBack(world, core, move);
+    case 'money back and pay again':
+      return moneyBackAndPayAgain(world, core, move);
     case 'link card':
       return errands.linkCard(await world.user(move.user));
     case 'unlink card': {
@@ -54,27 +66,29 @@ export async function operate(world: World, core: Core, move: Opening): Promise<
     case 'sign': {
       const link = among(world.links, move.pick);
       if (!link) return undefined;
-      const keyOf =
-        move.by === 'stranger' || move.by === 'other key' ? await strangerTo(link.user) : link.user;
-      const visitor = move.by === 'stranger' ? keyOf : link.user;
-      return errands.signAs(link, { visitor, keyOf, otherTerms: move.by === 'other terms' });
+      const { name } = link.user;
+      if (move.by === 'partner') return errands.signAs(link, { visitor: await world.user(partnerOf(name)) });
+      if (move.by === 'stranger')
+        return errands.signAs(link, { visitor: await world.user(strangerTo(name)) });
+      if (move.by === 'other key') return errands.signAs(link, { keyOf: await world.user(strangerTo(name)) });
+      return errands.signAs(link, { visitor: link.user, otherTerms: move.by === 'other terms' });
     }
     case 'return': {
       const departure = among(world.departures, move.pick);
       if (!departure) return undefined;
-      const { user } = departure.link;
-      const approver = move.denied ? undefined : user;
-      return errands.comeBack(departure, { approver, signedIn: user, hasCookie: true });
+      const { signer } = departure;
+      const approver = move.denied ? undefined : signer;
+      return errands.comeBack(departure, { approver, signedIn: signer, hasCookie: true });
     }
     case 'cross': {
       const departure = among(world.departures, move.pick);
       if (!departure) return undefined;
       // Always from a stranger's account, so that a crossing that got through shows in the books.
-      const approver = await strangerTo(departure.link.user);
+      const approver = await world.user(strangerTo(departure.link.user.name));
       const browser = {
         stranger: { signedIn: approver, hasCookie: false },
         nobody: { hasCookie: false },
-        'other browser': { signedIn: departure.link.user, hasCookie: false },
+        'other browser': { signedIn: departure.signer, hasCookie: false },
         'other sign-in': { signedIn: approver, hasCookie: true },
       }[move.as];
       return errands.comeBack(departure, { approver, ...browser });
@@ -83,6 +97,38 @@ export async function operate(world: World, core: Core, move: Opening): Promise<
       const link = among(world.links, move.pick);
       return link && errands.stop(link, move.how);
     }
+    case 'decide': {
+      const records = await Promise.all(world.links.map(({ id }) => readRecord(core.db, id)));
+      const record = among(
+        records.filter((one) => one?.status === 'awaiting_approval'),
+        move.pick,
+      );
+      return record && office.asOperator({ type: move.type, authorization_id: record.id }, move.by);
+    }
+    case 'freeze':
+      return office.freeze(move.what);
+    case 'unfreeze': {
+      const freeze = among(await office.freezes(), move.pick);
+      return freeze && office.asOperator({ type: 'unfreeze', freeze_id: freeze.id });
+    }
+    case 'link identities':
+      await office.offerLink(move.browser);
+      return move.onlyOffered || office.accept(move.browser);
+    case 'link identities and both pay':
+      await office.offerLink(move.browser);
+      await office.accept(move.browser);
+      for (const [name, payeeId] of [
+        ['ann', 'acme'],
+        ['bob', 'muster'],
+      ] as const) {
+        const wish = { amount: move.amount, currency: 'EUR', payeeId };
+        await errands.complete(await errands.request(await world.user(name), 'assistant', wish));
+      }
+      return undefined;
+    case 'accept link':
+      return office.accept(move.browser);
+    case 'revoke link':
+      return office.revokeLink();
     case 'run job': {
       const job = among(await dueJobs(core.db, core.clock()), move.pick);
       return job && runJob(core, job);

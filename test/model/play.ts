@@ -2,12 +2,13 @@ import type { Db } from '../../src/db/database.ts';
 import { sweep } from '../../src/jobs/handlers.ts';
 import { DAY_SECONDS, HOUR_SECONDS } from '../../src/values/clock.ts';
 import { Refusal } from '../../src/values/refusal.ts';
-import { countBlocked, MAX_OPERATIONS } from './database.ts';
+import { countBlocked, MAX_OPERATIONS, resetDatabase } from './database.ts';
 import { readEvidence } from './evidence.ts';
-import { clearJobs, dueJobs, runJob } from './jobs.ts';
+import { dueJobs, runJob } from './jobs.ts';
 import { judge } from './judge.ts';
 import type { Move } from './moves.ts';
 import { operate } from './operations.ts';
+import { statesIn } from './reached.ts';
 import { createScheduler, InjectedError, type Gate } from './scheduler.ts';
 import { takeOverTime } from './time.ts';
 import { createWorld, type World } from './world.ts';
@@ -28,7 +29,7 @@ export async function play(db: Db, moves: Move[], note: (what: string) => void):
   }
 
   try {
-    await clearJobs(db);
+    await resetDatabase(db);
     for (const move of moves) {
       // Never zero, so that rows ordered by time come in the same order on a replay.
       await world.bank.passTime(('seconds' in move && move.seconds) || 0.001);
@@ -48,15 +49,8 @@ export async function play(db: Db, moves: Move[], note: (what: string) => void):
   }
 
   const evidence = await readEvidence(world);
-  judge(evidence);
-  if (scheduler.errors.length > 0) throw scheduler.errors[0];
-
-  for (const { record, events } of evidence.histories) {
-    note(`ended: ${record.reason ?? 'flagged for an operator'}`);
-    if (record.reason === 'paid' && record.terms.kind === 'transfer' && record.terms.card)
-      note('card charged');
-    if (events.some(({ type }) => type === 'resent')) note('resent');
-  }
+  for (const state of statesIn(evidence)) note(state);
+  judge(evidence, scheduler.errors);
 }
 
 /** No more faults or crashes: only time, the jobs and the sweep. */

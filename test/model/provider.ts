@@ -5,6 +5,7 @@ import { readPayment } from '../../src/providers/oauth-bank/payment-state.ts';
 import { KEY_LIFETIME_SECONDS, PAYMENT_FAULTS } from '../../src/sandbox/bank/ledger.ts';
 import type { Clock } from '../../src/values/clock.ts';
 import type { Bank } from './bank.ts';
+import { LIMITS } from './policy.ts';
 import type { Call, Gate } from './scheduler.ts';
 
 export const BANK_ISSUER = 'https://bank.example';
@@ -34,7 +35,7 @@ export function gatedProvider(bank: Bank, clock: Clock, gate: Gate, weather: Wea
   return {
     id: 'bank',
     name: 'Model Bank',
-    accepts: { accounts: ['iban'], currencies: ['EUR'], maxReferenceLength: 140 },
+    accepts: { accounts: ['iban'], currencies: Object.keys(LIMITS), maxReferenceLength: 140 },
     cardGrant: CARD_GRANT,
     resendWindowSeconds: KEY_LIFETIME_SECONDS,
     readReturn: (query) => readReturn(BANK_ISSUER, query),
@@ -71,6 +72,9 @@ export function gatedProvider(bank: Bank, clock: Clock, gate: Gate, weather: Wea
         const payment = weather.blind ? undefined : await bank.ledger.lookUp(order.authorizationId);
         return payment ? readPayment(payment, instructionFor(order)) : { state: 'not_found' };
       }),
+
+    adjustments: ({ authorizationId }) =>
+      call('adjustments', authorizationId, async () => bank.moneyBack.listedByProvider(authorizationId)),
 
     revoke: (authorizationId) => call('revoke', authorizationId, () => bank.ledger.revoke(authorizationId)),
   };

@@ -1,4 +1,4 @@
-export const CALLS = ['begin', 'redeem', 'pay', 'look-up', 'revoke'] as const;
+export const CALLS = ['begin', 'redeem', 'pay', 'look-up', 'adjustments', 'revoke'] as const;
 export type Call = (typeof CALLS)[number];
 export type Boundary = 'before transaction' | `${'before' | 'after'} ${'commit' | Call}`;
 

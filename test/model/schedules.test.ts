@@ -15,12 +15,36 @@ const MUST_REACH = [
   'ended: return_interrupted',
   'ended: payment_not_taken',
   'ended: flagged for an operator',
+  'ended: rejected_by_approver',
+  'ended: frozen',
+  'ended: identity_link_changed',
   'card charged',
+  'paid after approval',
+  'paid in a second currency',
+  'paid through a link',
+  'paid after an unfreeze',
+  'paid a further instalment',
+  'paid a repeat',
+  'paid again after a return',
+  'came back: return',
+  'came back: part return',
+  'came back: refund',
+  'came back: reversed_return',
+  'came back by operator',
+  'came back by provider',
+  'freeze_all',
+  'freeze_person',
+  'freeze_client',
+  'link_revoked',
+  'resends_stopped',
   'resent',
   'late request',
   'queued behind a lock',
   'repeat answered with its record',
+  'refused: already_requested',
+  'refused: frozen',
   'refused: over_budget',
+  'refused: own_business',
   'refused: wrong_account',
   'crash before commit',
   'crash after commit',
@@ -29,7 +53,7 @@ const MUST_REACH = [
   'crash after pay',
 ];
 
-test('money moves at most once, as signed and within budget, on every schedule', async () => {
+test('money moves once for each invoice, as signed and approved, and within budget, on every schedule', async () => {
   const database = await openModelDatabase(process.env.TEST_POSTGRES_URL!);
   onTestFinished(() => database.close());
   const reached: Reached = {};

@@ -1,0 +1,38 @@
+import type { Action } from '../../src/operations/actions.ts';
+import type { Evidence, History } from './evidence.ts';
+
+const NOTED_EVENTS = new Set(['resent', 'resends_stopped', 'link_accepted', 'link_revoked']);
+
+/** The states that a schedule got to, so that a set of schedules can show what it covers. */
+export function* statesIn(evidence: Evidence): Generator<string> {
+  for (const { type, data } of evidence.events) {
+    if (NOTED_EVENTS.has(type)) yield type;
+    const action = type === 'operator_action' ? (data.action as Action).type : '';
+    if (action.includes('freeze')) yield action;
+  }
+  for (const { record, cameBack, cents } of evidence.histories) {
+    yield `ended: ${record.reason ?? 'flagged for an operator'}`;
+    for (const { entry } of cameBack) {
+      yield `came back: ${entry.kind === 'return' && entry.cents < cents ? 'part return' : entry.kind}`;
+      yield `came back by ${entry.via}`;
+    }
+  }
+  for (const history of evidence.paid) yield* waysPaid(history, evidence);
+}
+
+function* waysPaid({ record, wish, debt, released, approvals, signatures }: History, evidence: Evidence) {
+  const isEarlier = ({ id }: { id: number }) => !!released && id < released.id;
+  const cameBackEarlier = ({ cameBack }: History) =>
+    cameBack.some(({ entry, recorded }) => entry.kind === 'return' && isEarlier(recorded));
+
+  if (wish?.cardId) yield 'card charged';
+  if (approvals.length > 0) yield 'paid after approval';
+  if (record.currency !== 'EUR') yield 'paid in a second currency';
+  if (signatures.at(-1)?.by?.principal.id !== record.principalId) yield 'paid through a link';
+  if (evidence.events.some((event) => event.type === 'unfrozen' && isEarlier(event)))
+    yield 'paid after an unfreeze';
+  if (wish?.invoice?.instalment) yield 'paid a further instalment';
+  if (wish?.repeatOf) yield debt ? 'paid a repeat under its invoice number' : 'paid a repeat';
+  if (debt && evidence.paid.some((other) => other.debt === debt && cameBackEarlier(other)))
+    yield 'paid again after a return';
+}
