@@ -9,4 +9,4 @@ export {
   type ValidReceipt,
   type Verdict,
 } from './receipts/verify.ts';
-export { describeVerdict } from './receipts/words.ts';
+export { describeVerdict } from './receipts/messages.ts';

@@ -5,9 +5,10 @@ import { expect, test } from 'vitest';
 const src = join(import.meta.dirname, '..', 'src');
 
 const foundations = ['audit', 'db', 'values'];
-const concepts = ['policy', 'payees', 'cards', 'passkeys', 'identity', 'receipts', 'providers'];
+const concepts = ['policy', 'payees', 'cards', 'passkeys', 'identity', 'providers'];
 const belowAuthorizations = [...concepts, ...foundations];
-const belowOperations = ['authorizations', ...belowAuthorizations];
+const belowSteps = ['authorizations', ...belowAuthorizations];
+const belowOperations = ['requests', 'payments', 'consent', 'receipts', ...belowSteps];
 const belowEntryPoints = ['operations', ...belowOperations];
 const entryPoints = ['mcp', 'pages', 'console', 'jobs'];
 const server = ['app', 'config', ...entryPoints, ...belowEntryPoints];
@@ -22,6 +23,10 @@ const mayImport: Record<string, string[]> = {
   // The console is a section of the site, behind the same guards.
   console: ['pages', ...belowEntryPoints],
   operations: belowOperations,
+  consent: ['payments', 'requests', ...belowSteps],
+  payments: ['requests', ...belowSteps],
+  requests: belowSteps,
+  receipts: belowSteps,
   authorizations: belowAuthorizations,
   ...Object.fromEntries(concepts.map((part) => [part, belowAuthorizations])),
   index: ['receipts'],

@@ -1,7 +1,7 @@
 import { eq } from 'drizzle-orm';
 import { createTransport } from 'nodemailer';
 import { afterAll, describe, expect, test } from 'vitest';
-import { recordAndTell } from '../src/audit/news.ts';
+import { recordAndNotify } from '../src/audit/notifications.ts';
 import { auditEvents } from '../src/audit/tables.ts';
 import { loadSettings } from '../src/config/load.ts';
 import { principalOf } from '../src/identity/principal.ts';
@@ -190,14 +190,14 @@ describe('one job', () => {
     await allSent();
     const before = await jobs();
 
-    await core.db.transaction((tx) => recordAndTell({ ...core, mailer: undefined }, tx, event));
+    await core.db.transaction((tx) => recordAndNotify({ ...core, mailer: undefined }, tx, event));
     const undone = core.db.transaction(async (tx) => {
-      await recordAndTell(core, tx, event);
+      await recordAndNotify(core, tx, event);
       tx.rollback();
     });
     await expect(undone).rejects.toThrow('Rollback');
     expect(await jobs()).toBe(before);
-    await core.db.transaction((tx) => recordAndTell(core, tx, event));
+    await core.db.transaction((tx) => recordAndNotify(core, tx, event));
     expect(await jobs()).toBe(before + 1);
   });
 });

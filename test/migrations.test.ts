@@ -6,7 +6,7 @@ import { drizzle } from 'drizzle-orm/postgres-js';
 import { migrate } from 'drizzle-orm/postgres-js/migrator';
 import postgres from 'postgres';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { unfinishedRecords } from '../src/authorizations/read.ts';
+import { openAuthorizations } from '../src/authorizations/read.ts';
 import { migrationState } from '../src/db/migrations.ts';
 import { openPostgres } from '../src/db/postgres.ts';
 import { packagePath } from '../src/values/package-path.ts';
@@ -59,7 +59,7 @@ describe('a database of version 0.1.0', () => {
 
     expect(await migrationState(database.db)).toEqual({ pending: 0, unknown: 0 });
     expect(await records()).toEqual(before);
-    expect(await unfinishedRecords(database.db, 'alice')).toMatchObject([{ id: 'open' }]);
+    expect(await openAuthorizations(database.db, 'alice')).toMatchObject([{ id: 'open' }]);
   });
 
   test('is left as it is while a long reader, such as a backup, has the records', async () => {

@@ -9,12 +9,12 @@ export interface Guard {
   edits: Edit[];
 }
 
-const VISIT = 'src/authorizations/visit.ts';
-const RETURN = 'src/authorizations/return.ts';
+const VISIT = 'src/consent/open.ts';
+const RETURN = 'src/consent/callback.ts';
 const ASSERTION = 'src/passkeys/assertion.ts';
 const PAGES = 'src/pages/routes.ts';
 const SIGN_IN = 'src/pages/sign-in.ts';
-const TICKET = 'src/mcp/delivery/ticket.ts';
+const RESUME_TOKEN = 'src/mcp/delivery/resume-token.ts';
 
 const guard = (name: string, scenario: string, ...edits: Edit[]): Guard => ({ name, scenario, edits });
 
@@ -49,7 +49,7 @@ export const GUARDS: Guard[] = [
     'A state is used once',
     'reused-callback/card-link',
     [RETURN, 'current.stage !== attempt.stage ||', ''],
-    [RETURN, 'if (taken.obstacle) return undefined;', ''],
+    [RETURN, 'if (taken.error) return undefined;', ''],
   ),
   guard(
     'A record expires',
@@ -66,8 +66,8 @@ export const GUARDS: Guard[] = [
     'planted-sign-in',
     [
       SIGN_IN,
-      'cookies.write(reply, pendingCookie(pending.state), sealed, PENDING_SECONDS)',
-      'globalThis[pending.state] = sealed',
+      'cookies.write(reply, pendingCookie(pending.state), encrypted, PENDING_SECONDS)',
+      'globalThis[pending.state] = encrypted',
     ],
     [SIGN_IN, 'cookies.read(request, pendingCookie(state))', 'globalThis[state]'],
   ),
@@ -123,12 +123,12 @@ export const GUARDS: Guard[] = [
   ]),
   guard('The return has either', 'forwarded-link/card-link', [RETURN, 'isSamePerson && hasCookie', 'true']),
   guard('requestState is bound to the user', 'other-user-state/transfer', [
-    TICKET,
+    RESUME_TOKEN,
     '[principal.id, clientId, ...use]',
     '[clientId, ...use]',
   ]),
   guard('requestState is bound to the client', 'other-client-state/transfer', [
-    TICKET,
+    RESUME_TOKEN,
     '[principal.id, clientId, ...use]',
     '[principal.id, ...use]',
   ]),
@@ -143,7 +143,7 @@ export const GUARDS: Guard[] = [
     'eq(cards.id, id)',
   ]),
   guard('A receipt is the initiator’s', 'other-receipt/transfer', [
-    'src/authorizations/receipt.ts',
+    'src/receipts/issue.ts',
     'await isInitiator(core.db, principal, stored)',
     'true',
   ]),

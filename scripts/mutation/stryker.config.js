@@ -6,7 +6,8 @@ process.env.NODE_COMPILE_CACHE ??= resolve('.tools/mutation/compiled');
 // Paths are from the project's root. All output goes under .tools, which git, lint and the tests ignore.
 export default {
   mutate: [
-    'src/authorizations/{lifecycle,repeats}.ts',
+    'src/authorizations/lifecycle.ts',
+    'src/requests/duplicates.ts',
     'src/values/{money,currency}.ts',
     'src/policy/{limits,directory,duration}.ts',
   ],

@@ -35,7 +35,7 @@ export async function openCore(
   const queue = await openQueue(database, log);
   const core: Core = {
     db: database.db,
-    pipeline: database.pipeline,
+    requestPool: database.requestPool,
     clock,
     log,
     origin,

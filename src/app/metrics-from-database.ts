@@ -8,7 +8,7 @@ import { FINAL_STATUSES, OPEN_STATUSES } from '../authorizations/status.ts';
 import { authorizations as records, revocations } from '../authorizations/tables.ts';
 import { KINDS } from '../authorizations/terms.ts';
 import { totalsSince } from '../authorizations/totals.ts';
-import { STRANGER_VISIT } from '../authorizations/visit.ts';
+import { STRANGER_VISIT } from '../consent/open.ts';
 import type { Db } from '../db/database.ts';
 import { JOB_NAMES } from '../db/jobs.ts';
 import { DAY_SECONDS, secondsBetween } from '../values/clock.ts';

@@ -1,5 +1,5 @@
 import type { FastifyError, FastifyInstance } from 'fastify';
-import { noteProviderNews } from '../authorizations/catch-up.ts';
+import { scheduleSync } from '../payments/sync.ts';
 import type { Core } from '../authorizations/core.ts';
 
 /** A dispute's event carries its evidence, which is far more than a page ever posts. */
@@ -29,7 +29,7 @@ export async function providerWebhookRoutes(app: FastifyInstance, { core }: { co
         request.log.warn({ provider: provider.id }, 'a webhook’s signature is wrong or too old');
         return reply.code(400).send();
       }
-      if (reading.providerRef) await noteProviderNews(core, provider.id, reading.providerRef);
+      if (reading.providerRef) await scheduleSync(core, provider.id, reading.providerRef);
       return reply.code(204).send();
     });
   }

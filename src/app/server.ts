@@ -10,7 +10,7 @@ import { mcpRoutes, type McpSettings } from '../mcp/routes.ts';
 import { pageRoutes } from '../pages/routes.ts';
 import type { Site } from '../pages/site.ts';
 import { openCore, type CoreSettings, type Surroundings } from './core.ts';
-import { guardTheDoor } from './door.ts';
+import { addRequestGuards } from './request-guards.ts';
 import { healthRoutes } from './health.ts';
 import { createMetrics } from './metrics.ts';
 import { logRequests, OneLineARequest } from './request-log.ts';
@@ -53,7 +53,7 @@ export async function startServer(settings: ServerSettings, surroundings: Surrou
     trustProxy: settings.trustedProxies.length > 0 && settings.trustedProxies,
     bodyLimit: 64 * 1024,
     requestTimeout: 30_000,
-    // By the time it closes, the door has drained.
+    // By the time it closes, the requests have drained.
     forceCloseConnections: true,
     // Fastify's own answer to a malformed URL would repeat it.
     frameworkErrors: (_error, _request, reply) => void reply.raw.writeHead(400).end('Bad request\n'),
@@ -64,7 +64,7 @@ export async function startServer(settings: ServerSettings, surroundings: Surrou
   });
   logRequests(app);
   metrics?.watch(app);
-  const door = guardTheDoor(app, core, settings.maxBusyRequests);
+  const guards = addRequestGuards(app, core, settings.maxBusyRequests);
   app.register(healthRoutes, { core });
   app.register(providerWebhookRoutes, { core });
   app.register(mcpRoutes, {
@@ -90,7 +90,7 @@ export async function startServer(settings: ServerSettings, surroundings: Surrou
   let sealer: Sealer | undefined;
   async function close(): Promise<void> {
     core.changes.drain();
-    await door.whenEmpty(graceMs);
+    await guards.whenEmpty(graceMs);
     await app.close();
     await metrics?.close();
     await queue.boss.stop({ timeout: graceMs });

@@ -1,4 +1,4 @@
-import type { Outbox } from '../audit/news.ts';
+import type { Outbox } from '../audit/notifications.ts';
 import type { Database } from '../db/database.ts';
 import type { PasskeyContext } from '../passkeys/ceremony.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -10,7 +10,7 @@ import type { Terms } from './terms.ts';
 
 /** What the steps depend on. It holds no state about any record: that is all in the database. */
 export interface Core extends PasskeyContext, Outbox {
-  pipeline: Database['pipeline'];
+  requestPool: Database['requestPool'];
   /** The public origin, with no trailing slash. */
   origin: string;
   policy: Policy;

@@ -1,18 +1,20 @@
 import { and, asc, eq, isNull, lte, ne } from 'drizzle-orm';
 import type { Core } from './core.ts';
-import { isDue } from './lifecycle.ts';
-import { withRecord } from './store.ts';
+import { isExpired } from './lifecycle.ts';
+import { withAuthorization } from './store.ts';
 import { authorizations, STILL_OPEN, type Authorization } from './tables.ts';
 
 const BATCH_SIZE = 200;
 
 /** Every read goes through this, so expiry holds whether or not the sweep has run. */
 export async function upToDate(core: Core, record: Authorization): Promise<Authorization> {
-  return isDue(record, core.clock()) ? withRecord(core, record, async (current) => current) : record;
+  return isExpired(record, core.clock())
+    ? withAuthorization(core, record, async (current) => current)
+    : record;
 }
 
 /** Expires what is due: for one principal, or for everyone. */
-export async function expireDue(core: Core, principalId?: string): Promise<void> {
+export async function expireOverdue(core: Core, principalId?: string): Promise<void> {
   const isOpen =
     principalId === undefined
       ? isNull(authorizations.finishedAt)

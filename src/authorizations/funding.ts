@@ -6,7 +6,7 @@ import type { Keyring } from '../values/keyring.ts';
 import { fundings, type Authorization } from './tables.ts';
 
 const insert = prepared('keep_funding', (db) =>
-  db.insert(fundings).values(slots(['authorizationId', 'source', 'sealedToken'])),
+  db.insert(fundings).values(slots(['authorizationId', 'source', 'encryptedToken'])),
 );
 const remove = prepared('discard_funding', (db) =>
   db
@@ -21,8 +21,8 @@ export async function keepFunding(
   record: Authorization,
   { source, token }: Funding,
 ): Promise<void> {
-  const sealedToken = await keyring.seal('provider-secret', token, rowOf(record));
-  await insert(tx, { authorizationId: record.id, source, sealedToken });
+  const encryptedToken = await keyring.encrypt('provider-secret', token, rowOf(record));
+  await insert(tx, { authorizationId: record.id, source, encryptedToken });
 }
 
 export async function findFunding(
@@ -32,7 +32,7 @@ export async function findFunding(
 ): Promise<Funding | undefined> {
   const [row] = await tx.select().from(fundings).where(eq(fundings.authorizationId, record.id));
   if (!row) return undefined;
-  const token = await keyring.open('provider-secret', row.sealedToken, rowOf(record));
+  const token = await keyring.decrypt('provider-secret', row.encryptedToken, rowOf(record));
   return token === undefined ? undefined : { source: row.source, token };
 }
 

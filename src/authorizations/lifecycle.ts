@@ -4,7 +4,7 @@ import { ENDINGS, isFinal, type Reason, type Status } from './status.ts';
 export const MAX_FAILED_ASSERTIONS = 5;
 
 /** The part of a record that the state machine reads and changes. */
-export interface Progress {
+export interface State {
   readonly needsApproval: boolean;
   status: Status;
   reason: Reason | null;
@@ -17,7 +17,7 @@ export interface Progress {
   signedAt: Date | null;
   approvedAt: Date | null;
   visitedAt: Date | null;
-  returnedAt: Date | null;
+  callbackAt: Date | null;
   processingAt: Date | null;
   lastSentAt: Date | null;
   /** Since when a `processing` record has needed an operator. */
@@ -32,7 +32,7 @@ export type StopReason =
   | Exclude<Reason, Conclusion | 'timed_out' | 'payment_not_taken' | 'too_many_failed_assertions'>
   | DeclineCause;
 
-export type Step =
+export type Event =
   | { type: 'signed'; validUntil: Date }
   | { type: 'approved'; validUntil: Date }
   | { type: 'assertion_failed' }
@@ -49,12 +49,12 @@ export type Step =
   | { type: 'not_taken' }
   | { type: 'concluded'; reason: Conclusion };
 
-export type Obstacle =
+export type TransitionError =
   | 'already_final'
   | 'already_processing'
   | 'not_processing'
   | 'past_expiry'
-  | 'not_yet_due'
+  | 'not_yet_expired'
   | 'already_signed'
   | 'already_returned'
   | 'not_signed'
@@ -66,7 +66,7 @@ export type Obstacle =
   | 'stage_passed'
   | 'earlier_send_unknown';
 
-export function begin(expiresAt: Date, needsApproval = false): Progress {
+export function begin(expiresAt: Date, needsApproval = false): State {
   return {
     needsApproval,
     status: 'pending',
@@ -78,7 +78,7 @@ export function begin(expiresAt: Date, needsApproval = false): Progress {
     signedAt: null,
     approvedAt: null,
     visitedAt: null,
-    returnedAt: null,
+    callbackAt: null,
     processingAt: null,
     lastSentAt: null,
     flaggedAt: null,
@@ -87,29 +87,29 @@ export function begin(expiresAt: Date, needsApproval = false): Progress {
 }
 
 /** Open, with no payment on its way: it can still be declined, cancelled or left to expire. */
-export function isStoppable({ status }: Progress): boolean {
+export function isStoppable({ status }: State): boolean {
   return !isFinal(status) && status !== 'processing';
 }
 
-export function lacksApproval({ needsApproval, approvedAt }: Progress): boolean {
+export function lacksApproval({ needsApproval, approvedAt }: State): boolean {
   return needsApproval && approvedAt === null;
 }
 
-export function isDue(progress: Progress, now: Date): boolean {
+export function isExpired(progress: State, now: Date): boolean {
   return isStoppable(progress) && progress.expiresAt <= now;
 }
 
 /** Once the browser is back from the provider there is no new attempt: a record redeems one grant. */
-export function isSignable({ status, returnedAt }: Progress): boolean {
-  return (status === 'pending' || status === 'at_provider') && returnedAt === null;
+export function isSignable({ status, callbackAt }: State): boolean {
+  return (status === 'pending' || status === 'at_provider') && callbackAt === null;
 }
 
 /** The whole state machine. Gives what the step changes, or what stands in its way. */
-export function advance(from: Progress, step: Step, now: Date): Partial<Progress> | Obstacle {
+export function advance(from: State, step: Event, now: Date): Partial<State> | TransitionError {
   if (isFinal(from.status)) return 'already_final';
   if (from.status === 'processing') return advanceProcessing(from, step, now);
-  if (step.type === 'expired') return isDue(from, now) ? end(from, 'timed_out', now) : 'not_yet_due';
-  if (isDue(from, now)) return 'past_expiry';
+  if (step.type === 'expired') return isExpired(from, now) ? end(from, 'timed_out', now) : 'not_yet_expired';
+  if (isExpired(from, now)) return 'past_expiry';
   if ('fromStage' in step && step.fromStage !== from.stage) return 'stage_passed';
   const stage = from.stage + 1;
 
@@ -138,16 +138,16 @@ export function advance(from: Progress, step: Step, now: Date): Partial<Progress
       return { status: 'at_provider', stage, visitedAt: now };
     case 'returned':
       if (from.status !== 'at_provider') return 'not_at_provider';
-      if (from.returnedAt) return 'already_returned';
-      return { stage, returnedAt: now };
+      if (from.callbackAt) return 'already_returned';
+      return { stage, callbackAt: now };
     case 'sent_onward':
-      if (!from.returnedAt) return 'not_returned';
+      if (!from.callbackAt) return 'not_returned';
       // A card may be held from here on, so even an approved record now ends when the attempt does.
-      return { stage, returnedAt: null, expiresAt: step.validUntil };
+      return { stage, callbackAt: null, expiresAt: step.validUntil };
     case 'committed':
       if (!from.signedAt) return 'not_signed';
       if (lacksApproval(from)) return 'not_approved';
-      if (from.visitedAt && !from.returnedAt) return 'not_returned';
+      if (from.visitedAt && !from.callbackAt) return 'not_returned';
       return { status: 'processing', stage, processingAt: now, sends: 1, lastSentAt: now };
     case 'stopped':
       // A client's decline may be automatic, so it must not undo what the person has signed.
@@ -166,7 +166,7 @@ export function advance(from: Progress, step: Step, now: Date): Partial<Progress
 }
 
 /** Money may have moved, so nothing here expires, and only certainty ends the record (G3). */
-function advanceProcessing(from: Progress, step: Step, now: Date): Partial<Progress> | Obstacle {
+function advanceProcessing(from: State, step: Event, now: Date): Partial<State> | TransitionError {
   const stage = from.stage + 1;
 
   switch (step.type) {
@@ -195,6 +195,6 @@ function advanceProcessing(from: Progress, step: Step, now: Date): Partial<Progr
   }
 }
 
-function end(from: Progress, reason: Reason, now: Date): Partial<Progress> {
+function end(from: State, reason: Reason, now: Date): Partial<State> {
   return { status: ENDINGS[reason], reason, stage: from.stage + 1, finishedAt: now };
 }

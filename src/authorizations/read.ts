@@ -6,10 +6,10 @@ import { isId, parseId } from '../values/ids.ts';
 import { toPage, type Page } from '../values/page.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { Core } from './core.ts';
-import { expireDue, upToDate } from './expire.ts';
-import { externalKeyOf } from './repeats.ts';
+import { expireOverdue, upToDate } from './expire.ts';
+import { externalKeyOf } from '../requests/duplicates.ts';
 import type { Status } from './status.ts';
-import { readRecord } from './store.ts';
+import { readAuthorization } from './store.ts';
 import { authorizations, STILL_OPEN, type Authorization } from './tables.ts';
 import type { Terms } from './terms.ts';
 
@@ -23,7 +23,7 @@ export interface ListFilter {
 
 /** Another principal's record is as absent as one that never was. */
 export async function getOwn(core: Core, principal: Principal, typedId: string): Promise<Authorization> {
-  const record = await readRecord(core.db, parseId('auth', 'id', typedId));
+  const record = await readAuthorization(core.db, parseId('auth', 'id', typedId));
   if (record?.principalId !== principal.id) {
     throw new Refusal(
       'not_found',
@@ -35,13 +35,13 @@ export async function getOwn(core: Core, principal: Principal, typedId: string):
 }
 
 /** Newest first. */
-export async function listRecords(
+export async function listAuthorizations(
   core: Core,
   principalIds: string[],
   filter: ListFilter,
 ): Promise<Page<Authorization>> {
   const { statuses, kind, externalId, cursor, limit } = filter;
-  for (const id of principalIds) await expireDue(core, id);
+  for (const id of principalIds) await expireOverdue(core, id);
   const after = cursor === undefined ? undefined : await cursorRecord(core, principalIds, cursor);
   const rows = await core.db
     .select()
@@ -70,7 +70,7 @@ const selectUnfinished = prepared('unfinished_records', (db) =>
 );
 
 /** Oldest first, and as stored: some may be due to expire. The policy bounds how many there are. */
-export function unfinishedRecords(db: Db, principalId: string): Promise<Authorization[]> {
+export function openAuthorizations(db: Db, principalId: string): Promise<Authorization[]> {
   return selectUnfinished(db, { principalId });
 }
 
@@ -97,7 +97,7 @@ export async function hasClientAsked(db: Db, clientId: string): Promise<boolean>
 }
 
 async function cursorRecord(core: Core, principalIds: string[], cursor: string): Promise<Authorization> {
-  const record = isId('auth', cursor) ? await readRecord(core.db, cursor) : undefined;
+  const record = isId('auth', cursor) ? await readAuthorization(core.db, cursor) : undefined;
   if (!record || !principalIds.includes(record.principalId)) {
     throw new Refusal('invalid_cursor', 'That cursor is not from this list.', 'List again without a cursor.');
   }

@@ -81,7 +81,7 @@ export interface Turn {
   key: string | undefined;
 }
 
-export async function readRecord(db: Db, id: string): Promise<Authorization | undefined> {
+export async function readAuthorization(db: Db, id: string): Promise<Authorization | undefined> {
   return (await select(db, { id }))[0];
 }
 

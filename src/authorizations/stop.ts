@@ -1,38 +1,46 @@
-import { agentActor, personActor, type Caller, type Principal } from '../identity/principal.ts';
-import { Refusal } from '../values/refusal.ts';
+import { and, inArray, isNull } from 'drizzle-orm';
+import { SYSTEM, type Actor } from '../audit/events.ts';
+import type { Tx } from '../db/database.ts';
+import { covers, isFrozen } from '../policy/freezes.ts';
+import { freezes } from '../policy/tables.ts';
 import type { Core } from './core.ts';
-import { getOwn } from './read.ts';
-import { tryStep } from './store.ts';
-import type { Authorization } from './tables.ts';
-import type { Visited } from './visit.ts';
+import { discardFunding } from './funding.ts';
+import type { StopReason } from './lifecycle.ts';
+import { transition, withAuthorization } from './store.ts';
+import { authorizations, type Authorization } from './tables.ts';
 
-/** Safe to repeat. It refuses when money has moved or may have, so that no agent takes it for stopped. */
-export async function cancel(core: Core, caller: Caller, id: string): Promise<Authorization> {
-  const own = await getOwn(core, caller.principal, id);
-  const step = { type: 'stopped', reason: 'cancelled_by_agent' } as const;
-  const record = await tryStep(core, own, step, { actor: agentActor(caller) });
-  if (record.status === 'processing' || record.status === 'completed') {
-    throw new Refusal(
-      'not_cancellable',
-      `${record.id} is ${record.status} and can no longer be cancelled.`,
-      'Do not request it again. Read its outcome with get_authorization.',
-      record.id,
-    );
-  }
-  return record;
+/** Ends a record that can still be ended. One that is `processing` goes on, but is never sent again. */
+export async function cancelOrStopRetries(
+  core: Core,
+  tx: Tx,
+  record: Authorization,
+  reason: StopReason,
+  actor: Actor,
+): Promise<void> {
+  if (record.status === 'processing') await stopResends(core, tx, record, actor);
+  else await transition(core, tx, record, { type: 'stopped', reason }, { actor });
 }
 
-/** The client answered the elicitation with `decline`. A signed record is left as it is. */
-export async function declineInClient(core: Core, caller: Caller, id: string): Promise<Authorization> {
-  const own = await getOwn(core, caller.principal, id);
-  return tryStep(core, own, { type: 'stopped', reason: 'declined_in_client' }, { actor: agentActor(caller) });
+/** For good: the token is erased. Look-ups need none, so the outcome is still followed. */
+export async function stopResends(core: Core, tx: Tx, record: Authorization, actor: Actor): Promise<void> {
+  if (await discardFunding(tx, record))
+    await transition(core, tx, record, { type: 'resends_stopped' }, { actor });
 }
 
-export function declineOnPage(core: Core, person: Principal, record: Visited): Promise<Authorization> {
-  return tryStep(
-    core,
-    record,
-    { type: 'stopped', reason: 'declined_by_person' },
-    { actor: personActor(person) },
-  );
+/** Only makes a freeze visible sooner: signing, approving, committing and resending each ask for themselves. */
+export async function stopAllFrozen(core: Core, onlyOf?: string[]): Promise<void> {
+  const open = await core.db
+    .selectDistinct({ id: authorizations.id, principalId: authorizations.principalId })
+    .from(authorizations)
+    .innerJoin(freezes, covers(authorizations))
+    .where(and(isNull(authorizations.finishedAt), onlyOf && inArray(authorizations.principalId, onlyOf)));
+  for (const record of open)
+    await withAuthorization(core, record, (current, tx) => stopIfFrozen(core, tx, current));
+}
+
+/** Says whether the record is frozen. */
+export async function stopIfFrozen(core: Core, tx: Tx, record: Authorization): Promise<boolean> {
+  const frozen = await isFrozen(tx, record);
+  if (frozen) await cancelOrStopRetries(core, tx, record, 'frozen', SYSTEM);
+  return frozen;
 }

@@ -1,18 +1,18 @@
 import { SYSTEM, type Actor } from '../audit/events.ts';
-import { recordAndTell } from '../audit/news.ts';
+import { recordAndNotify } from '../audit/notifications.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { lockPrincipal } from '../db/locks.ts';
 import { canonicalDigest } from '../values/digest.ts';
 import { announceChange } from './changes.ts';
 import type { Core } from './core.ts';
 import { discardFunding } from './funding.ts';
-import { advance, isDue, type Obstacle, type Step } from './lifecycle.ts';
+import { advance, isExpired, type TransitionError, type Event } from './lifecycle.ts';
 import { oweRevocation } from './revoke.ts';
-import { insertRows, readRecord, updateRow, type Turn } from './rows.ts';
+import { insertRows, readAuthorization, updateRow, type Turn } from './rows.ts';
 import { isFinal } from './status.ts';
 import type { Authorization } from './tables.ts';
 
-export { readRecord };
+export { readAuthorization };
 
 /** Who took a step, and what the step leaves behind. */
 export interface Cause {
@@ -29,37 +29,37 @@ export function insertRecord(db: Db, record: Authorization, actor: Actor, turn: 
 }
 
 /** Runs `work` in a transaction, on the record as it is under its principal's lock, expired if due. */
-export function withRecord<Result>(
+export function withAuthorization<Result>(
   core: Core,
   { id, principalId }: Pick<Authorization, 'id' | 'principalId'>,
   work: (record: Authorization, tx: Tx) => Promise<Result>,
 ): Promise<Result> {
   return core.db.transaction(async (tx) => {
-    const [, record] = await Promise.all([lockPrincipal(tx, principalId), readRecord(tx, id)]);
+    const [, record] = await Promise.all([lockPrincipal(tx, principalId), readAuthorization(tx, id)]);
     if (!record) throw new Error('Records are never deleted');
-    return work(await expireIfDue(core, tx, record), tx);
+    return work(await expireIfOverdue(core, tx, record), tx);
   });
 }
 
-async function expireIfDue(core: Core, tx: Tx, record: Authorization): Promise<Authorization> {
-  if (!isDue(record, core.clock())) return record;
-  return (await takeStep(core, tx, record, { type: 'expired' }, { actor: SYSTEM })).record;
+async function expireIfOverdue(core: Core, tx: Tx, record: Authorization): Promise<Authorization> {
+  if (!isExpired(record, core.clock())) return record;
+  return (await transition(core, tx, record, { type: 'expired' }, { actor: SYSTEM })).record;
 }
 
 /**
  * The only writer of a record's progress. The change, its audit event, its notice and the clean-up that
- * an ending needs commit together (G6). With an obstacle, nothing is written.
+ * an ending needs commit together (G6). With an error, nothing is written.
  */
-export async function takeStep(
+export async function transition(
   core: Core,
   tx: Tx,
   from: Authorization,
-  step: Step,
+  step: Event,
   { actor, evidence, result }: Cause,
-): Promise<{ record: Authorization; obstacle?: Obstacle }> {
+): Promise<{ record: Authorization; error?: TransitionError }> {
   const now = core.clock();
   const change = advance(from, step, now);
-  if (typeof change === 'string') return { record: from, obstacle: change };
+  if (typeof change === 'string') return { record: from, error: change };
 
   const {
     providerRef = from.providerRef,
@@ -72,7 +72,7 @@ export async function takeStep(
 
   const writes: Promise<unknown>[] = [
     updateRow(tx, record, from.stage),
-    recordAndTell(core, tx, { at: now, type: step.type, principalId, authorizationId: id, actor, data }),
+    recordAndNotify(core, tx, { at: now, type: step.type, principalId, authorizationId: id, actor, data }),
   ];
   if (isFinal(status) && record.processingAt) writes.push(discardFunding(tx, record));
   // Calls wait for an ending or for a second approval to become due, so no other step wakes them.
@@ -84,10 +84,15 @@ export async function takeStep(
 }
 
 /** One step in a transaction of its own. Gives the record as it then is, moved or not. */
-export function tryStep(core: Core, record: Authorization, step: Step, cause: Cause): Promise<Authorization> {
-  return withRecord(
+export function tryTransition(
+  core: Core,
+  record: Authorization,
+  step: Event,
+  cause: Cause,
+): Promise<Authorization> {
+  return withAuthorization(
     core,
     record,
-    async (current, tx) => (await takeStep(core, tx, current, step, cause)).record,
+    async (current, tx) => (await transition(core, tx, current, step, cause)).record,
   );
 }

@@ -14,7 +14,7 @@ import {
 } from 'drizzle-orm/pg-core';
 import type { CardSummary } from '../cards/cards.ts';
 import { instant } from '../db/columns.ts';
-import type { Funding, Statement } from '../providers/contract.ts';
+import type { Funding, BookingDetails } from '../providers/contract.ts';
 import type { FinalStatus, Reason, Status } from './status.ts';
 import type { Terms } from './terms.ts';
 
@@ -57,14 +57,14 @@ export const authorizations = pgTable(
     signedAt: instant('signed_at'),
     approvedAt: instant('approved_at'),
     visitedAt: instant('visited_at'),
-    returnedAt: instant('returned_at'),
+    callbackAt: instant('returned_at'),
     processingAt: instant('processing_at'),
     lastSentAt: instant('last_sent_at'),
     flaggedAt: instant('flagged_at'),
     finishedAt: instant('finished_at'),
     /** The provider's own id for the record, where its adapter needs one. */
     providerRef: text('provider_ref'),
-    statement: jsonb('statement').$type<Statement>(),
+    statement: jsonb('statement').$type<BookingDetails>(),
     linkedCard: jsonb('linked_card').$type<CardSummary>(),
   },
   (table) => {
@@ -142,7 +142,7 @@ export const attempts = pgTable(
     stage: integer('stage').notNull(),
     stateDigest: text('state_digest').notNull().unique(),
     cookieDigest: text('cookie_digest').notNull(),
-    sealedSecrets: text('sealed_secrets').notNull(),
+    encryptedSecrets: text('sealed_secrets').notNull(),
     expiresAt: instant('expires_at').notNull(),
   },
   (table) => [index('attempts_by_expiry').on(table.expiresAt)],
@@ -165,7 +165,7 @@ export const fundings = pgTable('fundings', {
     .primaryKey()
     .references(() => authorizations.id),
   source: text('source').$type<Funding['source']>().notNull(),
-  sealedToken: text('sealed_token').notNull(),
+  encryptedToken: text('sealed_token').notNull(),
 });
 
 /** Records whose grant the provider has yet to confirm revoked. */

@@ -3,7 +3,7 @@ import type { Core } from './core.ts';
 import { upToDate } from './expire.ts';
 import { isStoppable } from './lifecycle.ts';
 import { isFinal } from './status.ts';
-import { readRecord } from './store.ts';
+import { readAuthorization } from './store.ts';
 import type { Authorization } from './tables.ts';
 
 /** Keeps the wait from spinning at the moment when a record falls due. */
@@ -56,7 +56,7 @@ export async function waitForOutcome(core: Core, start: Authorization, wait: Wai
 /** Gives nothing during an outage, through which the call keeps waiting. */
 async function reread(core: Core, lastSeen: Authorization): Promise<Authorization | undefined> {
   try {
-    return await upToDate(core, (await readRecord(core.db, lastSeen.id)) ?? lastSeen);
+    return await upToDate(core, (await readAuthorization(core.db, lastSeen.id)) ?? lastSeen);
   } catch (error) {
     if (isOutage(error)) return undefined;
     throw error;

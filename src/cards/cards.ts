@@ -6,9 +6,9 @@ import { cards } from './tables.ts';
 /** Bounds every list of cards, so that none needs paging. */
 export const MAX_CARDS = 25;
 
-const { sealedToken: _sealedToken, ...visibleColumns } = getTableColumns(cards);
+const { encryptedToken: _encryptedToken, ...visibleColumns } = getTableColumns(cards);
 
-export type Card = Omit<typeof cards.$inferSelect, 'sealedToken'>;
+export type Card = Omit<typeof cards.$inferSelect, 'encryptedToken'>;
 
 /** What an agent, or the signed terms, may know of a card. */
 export type CardSummary = Pick<Card, 'id' | 'brand' | 'last4'>;
@@ -40,20 +40,20 @@ export async function findCard(db: Db, principalId: string, id: string): Promise
 }
 
 export async function storeCard(tx: Tx, keyring: Keyring, card: Card, token: string): Promise<void> {
-  const sealedToken = await keyring.seal('provider-secret', token, rowOf(card));
-  await tx.insert(cards).values({ ...card, sealedToken });
+  const encryptedToken = await keyring.encrypt('provider-secret', token, rowOf(card));
+  await tx.insert(cards).values({ ...card, encryptedToken });
 }
 
 export async function cardToken(db: Db, keyring: Keyring, card: Card): Promise<string | undefined> {
-  const [row] = await db.select({ sealed: cards.sealedToken }).from(cards).where(eq(cards.id, card.id));
-  return row?.sealed ? keyring.open('provider-secret', row.sealed, rowOf(card)) : undefined;
+  const [row] = await db.select({ encrypted: cards.encryptedToken }).from(cards).where(eq(cards.id, card.id));
+  return row?.encrypted ? keyring.decrypt('provider-secret', row.encrypted, rowOf(card)) : undefined;
 }
 
 /** Says whether the card was still linked. */
 export async function forgetCard(tx: Tx, card: Card, now: Date): Promise<boolean> {
   const forgotten = await tx
     .update(cards)
-    .set({ sealedToken: null, unlinkedAt: now })
+    .set({ encryptedToken: null, unlinkedAt: now })
     .where(and(eq(cards.id, card.id), isNull(cards.unlinkedAt)))
     .returning({ id: cards.id });
   return forgotten.length > 0;

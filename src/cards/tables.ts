@@ -15,7 +15,7 @@ export const cards = pgTable(
     expiryMonth: integer('expiry_month').notNull(),
     expiryYear: integer('expiry_year').notNull(),
     /** Erased on unlinking. */
-    sealedToken: text('sealed_token'),
+    encryptedToken: text('sealed_token'),
     linkedAt: instant('linked_at').notNull(),
     unlinkedAt: instant('unlinked_at'),
   },

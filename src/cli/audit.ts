@@ -1,7 +1,7 @@
 import { SingleBar } from 'cli-progress';
 import { asSigned, MAX_CHECKPOINT_LENGTH, openCheckpoint, type Checkpoint } from '../audit/checkpoint.ts';
 import { latestCheckpoint } from '../audit/tree.ts';
-import { verifyLog, type Tally } from '../authorizations/verify-log.ts';
+import { verifyLog, type Tally } from '../operations/verify-log.ts';
 import { loadDatabaseUrl } from '../config/load.ts';
 import { loadTrustedKeys } from '../config/signing-keys.ts';
 import type { Db } from '../db/database.ts';

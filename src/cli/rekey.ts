@@ -1,5 +1,5 @@
 import { getTableName } from 'drizzle-orm';
-import { resealColumn, SEALED_COLUMNS } from '../authorizations/reseal.ts';
+import { reencryptColumn, ENCRYPTED_COLUMNS } from '../operations/reencrypt.ts';
 import { loadSome } from '../config/load.ts';
 import { openPostgres } from '../db/postgres.ts';
 
@@ -10,11 +10,11 @@ export async function rekey(): Promise<void> {
   const database = openPostgres(DATABASE_URL, 1);
   let left = 0;
   try {
-    for (const column of SEALED_COLUMNS) {
-      const { resealed, current, unopened } = await resealColumn(database.db, ENCRYPTION_KEYS, column);
-      const table = getTableName(column.sealed.table);
+    for (const column of ENCRYPTED_COLUMNS) {
+      const { reencrypted, current, unopened } = await reencryptColumn(database.db, ENCRYPTION_KEYS, column);
+      const table = getTableName(column.encrypted.table);
       console.log(
-        `${table}: ${resealed} re-encrypted, ${current} already current, ${unopened.length} would not open`,
+        `${table}: ${reencrypted} re-encrypted, ${current} already current, ${unopened.length} would not open`,
       );
       for (const id of unopened.slice(0, MAX_LISTED)) console.log(`  ${id}`);
       if (unopened.length > MAX_LISTED) console.log(`  and ${unopened.length - MAX_LISTED} more`);

@@ -1,6 +1,6 @@
 import { MAX_RECEIPT_LENGTH } from '../receipts/format.ts';
 import { verifyReceipt, type Verdict } from '../receipts/verify.ts';
-import { describeVerdict } from '../receipts/words.ts';
+import { describeVerdict } from '../receipts/messages.ts';
 import { MAX_JWKS_LENGTH } from '../values/signing-keys.ts';
 import { readText } from './read-text.ts';
 

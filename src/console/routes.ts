@@ -15,7 +15,7 @@ import { listView } from './views/list.ts';
 import { peopleView } from './views/people.ts';
 import { personView } from './views/person.ts';
 import { recordPageView } from './views/record.ts';
-import { DONE } from './words/actions.ts';
+import { DONE } from './messages/actions.ts';
 
 type Route = { Params: { id: string }; Querystring: Record<string, unknown> };
 

@@ -1,4 +1,4 @@
-import { expireDue } from '../authorizations/expire.ts';
+import { expireOverdue } from '../authorizations/expire.ts';
 import type { Site } from '../pages/site.ts';
 import { Refusal } from '../values/refusal.ts';
 import { agentIssuerOf } from './agent-issuer.ts';
@@ -15,7 +15,7 @@ export async function readSearch(
   const { filter } = form;
   if (!filter) return form;
   // The status filter and the export read the stored status.
-  await expireDue(site.core);
+  await expireOverdue(site.core);
   const agentIssuer = (filter.person ?? filter.search) && (await agentIssuerOf(site));
   try {
     return { ...form, search: await searchFor(site.core.db, filter, agentIssuer) };

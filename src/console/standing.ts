@@ -11,14 +11,14 @@ export type WhyNot = (...concerns: (string | null | undefined)[]) => string | un
 export async function standingOf(db: Db, { role, principal }: Session): Promise<WhyNot> {
   if (role !== 'approver') return () => 'You are a viewer, so only an approver can act on this.';
   const self = await everSamePersonAs(db, principal.id);
-  const obstacle = await obstacleOf(db, principal.id);
+  const error = await obstacleOf(db, principal.id);
 
   return (...concerns) => {
     if (concerns.includes(principal.id)) return 'This is your own, so another operator must act on it.';
     if (self.some((id) => concerns.includes(id))) {
       return 'This is your own, through an identity link, so another operator must act on it.';
     }
-    return obstacle;
+    return error;
   };
 }
 

@@ -16,7 +16,7 @@ export interface Database {
    * For the short, single statements that admit a request. With connections of their own, a flood of
    * requests takes none from people who are confirming.
    */
-  pipeline: Db;
+  requestPool: Db;
   /** How pg-boss reaches the same database. */
   queueOptions: ConstructorOptions;
   /** `onListening` runs at the start and after each reconnect: notices sent in between are lost. */

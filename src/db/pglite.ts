@@ -15,7 +15,7 @@ export async function openPglite(directory?: string): Promise<Database> {
 
   return {
     db,
-    pipeline: db,
+    requestPool: db,
     queueOptions: { db: fromPglite(client), backend: 'pglite' },
     async listen(channel, onNotice, onListening) {
       await client.listen(channel, onNotice);

@@ -6,13 +6,13 @@ import type { Database } from './database.ts';
 
 const ignoreNotice = (): void => {};
 
-const PIPELINE_CONNECTIONS = 4;
+const REQUEST_CONNECTIONS = 4;
 
 /**
  * Every statement there looks up one principal's rows, so one plan fits all calls. It is kept while a young
  * table grows, and so must not scan a table that is small only now.
  */
-const PIPELINE_PLANS = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off' };
+const REQUEST_PLANS = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off' };
 
 function connect(url: string, max: number, settings = {}): postgres.Sql {
   return postgres(url, {
@@ -41,17 +41,17 @@ function connect(url: string, max: number, settings = {}): postgres.Sql {
 }
 
 export function openPostgres(url: string, poolSize = 10): Database {
-  const [client, pipeline] = [connect(url, poolSize), connect(url, PIPELINE_CONNECTIONS, PIPELINE_PLANS)];
+  const [client, requestPool] = [connect(url, poolSize), connect(url, REQUEST_CONNECTIONS, REQUEST_PLANS)];
   return {
     db: drizzle(client),
-    pipeline: drizzle(pipeline),
+    requestPool: drizzle(requestPool),
     queueOptions: { connectionString: url, max: 3, application_name: 'countersign jobs' },
     async listen(channel, onNotice, onListening) {
       await client.listen(channel, onNotice, onListening);
     },
     migrate: () => migrateAlone(url),
     async close() {
-      await Promise.all([client.end({ timeout: 5 }), pipeline.end({ timeout: 5 })]);
+      await Promise.all([client.end({ timeout: 5 }), requestPool.end({ timeout: 5 })]);
     },
   };
 }

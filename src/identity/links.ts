@@ -1,5 +1,6 @@
 import { and, eq, inArray, isNotNull, isNull, or } from 'drizzle-orm';
 import type { Db } from '../db/database.ts';
+import type { Principal } from './principal.ts';
 import { identityLinks } from './tables.ts';
 
 export type IdentityLink = typeof identityLinks.$inferSelect;
@@ -26,6 +27,15 @@ export async function linkOfBrowser(db: Db, browserId: string): Promise<Identity
       ),
     );
   return link;
+}
+
+/** The same issuer and subject, or an identity link that operators made and the visitor accepted. */
+export async function isInitiator(
+  db: Db,
+  visitor: Principal,
+  { principalId }: { principalId: string },
+): Promise<boolean> {
+  return visitor.id === principalId || (await linkOfBrowser(db, visitor.id))?.agentId === principalId;
 }
 
 /** Whose records and cards this browser identity may act on: its own, and its linked principal's. */

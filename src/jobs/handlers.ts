@@ -1,10 +1,10 @@
-import { deleteAttemptsBefore } from '../authorizations/attempt.ts';
-import { catchUp } from '../authorizations/catch-up.ts';
+import { deleteAttemptsBefore } from '../consent/redirect.ts';
+import { syncFromProvider } from '../payments/sync.ts';
 import type { Core } from '../authorizations/core.ts';
-import { expireDue } from '../authorizations/expire.ts';
-import { haltFrozenRecords } from '../authorizations/halt.ts';
-import { reconcile } from '../authorizations/reconcile.ts';
-import { closeInterruptedReturn } from '../authorizations/return.ts';
+import { expireOverdue } from '../authorizations/expire.ts';
+import { stopAllFrozen } from '../authorizations/stop.ts';
+import { reconcile } from '../payments/reconcile.ts';
+import { closeInterruptedCallback } from '../consent/callback.ts';
 import { revokeIfOwed } from '../authorizations/revoke.ts';
 import { rollUpTotals } from '../authorizations/totals.ts';
 import type { JobName } from '../db/jobs.ts';
@@ -23,8 +23,8 @@ export const HANDLERS: Record<JobName, (core: Core, subjectId: string) => Promis
   async revoke(core, authorizationId) {
     if (!(await revokeIfOwed(core, authorizationId))) throw new Error('The revocation is still owed');
   },
-  'close-return': closeInterruptedReturn,
-  'look-up': catchUp,
+  'close-return': closeInterruptedCallback,
+  'look-up': syncFromProvider,
   mail: sendMail,
   webhook: sendWebhook,
 };
@@ -32,8 +32,8 @@ export const HANDLERS: Record<JobName, (core: Core, subjectId: string) => Promis
 /** Housekeeping only: every read and step checks expiry for itself. */
 export async function sweep(core: Core): Promise<void> {
   const now = core.clock();
-  await expireDue(core);
-  await haltFrozenRecords(core);
+  await expireOverdue(core);
+  await stopAllFrozen(core);
   await deleteExpiredChallenges(core.db, now);
   await deleteExpiredSessions(core.db, now);
   await deleteAttemptsBefore(core.db, addSeconds(now, -DAY_SECONDS));

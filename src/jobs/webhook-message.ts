@@ -1,5 +1,5 @@
 import { eq } from 'drizzle-orm';
-import { readRecord } from '../authorizations/store.ts';
+import { readAuthorization } from '../authorizations/store.ts';
 import { adjustments, type Authorization } from '../authorizations/tables.ts';
 import { endToEndId } from '../authorizations/terms.ts';
 import { summaryOf } from '../cards/cards.ts';
@@ -18,7 +18,7 @@ export async function messageAbout(db: Db, subjectId: string): Promise<WebhookMe
   const [adjustment] = isId('adj', subjectId)
     ? await db.select().from(adjustments).where(eq(adjustments.id, subjectId))
     : [];
-  const record = await readRecord(db, adjustment?.authorizationId ?? subjectId);
+  const record = await readAuthorization(db, adjustment?.authorizationId ?? subjectId);
   if (!record?.finishedAt) return undefined;
   if (!adjustment || !record.currency) {
     return { type: `authorization.${record.status}`, timestamp: record.finishedAt, data: factsOf(record) };

@@ -25,7 +25,7 @@ export interface Exchange {
 
 /** One tool call. A batch has several in one exchange. */
 export interface Call extends Exchange {
-  era: 'modern' | 'legacy';
+  protocolVersion: 'modern' | 'legacy';
   request: ServerContext['mcpReq'];
   transport: Transport | undefined;
   tool: string;

@@ -1,13 +1,13 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import type { Admitted } from '../authorizations/admit.ts';
+import type { Requested } from '../requests/create.ts';
 import { confirmUrl, type Core } from '../authorizations/core.ts';
 import { isSignable } from '../authorizations/lifecycle.ts';
 import { ENDINGS, STATUSES, type Reason } from '../authorizations/status.ts';
 import type { Authorization } from '../authorizations/tables.ts';
 import { KINDS } from '../authorizations/terms.ts';
 import { nextStep } from './next-step.ts';
-import { cardInWords, payeeInWords, quoted, resultOf } from './words.ts';
+import { cardInWords, payeeInWords, quoted, resultOf } from './messages.ts';
 
 export const payeeView = z.object({
   name: z.string(),
@@ -84,7 +84,7 @@ export function recordResult(core: Core, record: Authorization): CallToolResult 
   return resultOf(view, recordInWords(view));
 }
 
-export function admittedResult(core: Core, { record, existing }: Admitted): CallToolResult {
+export function requestedResult(core: Core, { record, existing }: Requested): CallToolResult {
   const view = viewOf(core, record, existing);
   const preface = existing ? 'This repeats an earlier request, so nothing new was created.\n' : '';
   return resultOf(view, preface + recordInWords(view));

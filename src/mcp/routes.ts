@@ -13,7 +13,7 @@ import { createRateLimits } from './http/rate-limit.ts';
 import { Rejection, rejectionOf, sendRejection } from './http/rejection.ts';
 import { disconnectionOf, relay, webRequestOf } from './http/relay.ts';
 import { METADATA_PATHS, metadataOf, resourceOf } from './http/resource.ts';
-import { openSession, sealSession, SESSION_HEADER } from './http/session.ts';
+import { openSession, encryptSession, SESSION_HEADER } from './http/session.ts';
 import { createProtocolHandler } from './server.ts';
 import { scopeNeededBy } from './tools/catalogue.ts';
 
@@ -65,7 +65,7 @@ export const mcpRoutes: FastifyPluginAsync<McpOptions> = async (app, options) =>
     if (answers.length > 0) requireScope(resource, access, 'payments:write');
     await limits.spendCalls(request, toolNames.length + answers.length);
 
-    if (handshake) reply.header(SESSION_HEADER, await sealSession(core, caller, handshake));
+    if (handshake) reply.header(SESSION_HEADER, await encryptSession(core, caller, handshake));
     const session = handshake ?? (await openSession(core, caller, request.headers[SESSION_HEADER]));
     for (const answer of answers) await applyAnswer(core, caller, answer);
 

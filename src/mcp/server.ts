@@ -39,7 +39,7 @@ export function createProtocolHandler(log: Log): ProtocolHandler {
  * Runs for every request, so it builds no schema. It uses the low-level Server because McpServer
  * answers a bad argument, or a thrown error, with a message that repeats what caused it.
  */
-function serverFor(exchange: Exchange, era: Call['era']): Server {
+function serverFor(exchange: Exchange, protocolVersion: Call['protocolVersion']): Server {
   const server = new Server(IDENTITY, OPTIONS);
   server.setRequestHandler('tools/list', () => ({ tools: LISTINGS }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
@@ -47,7 +47,7 @@ function serverFor(exchange: Exchange, era: Call['era']): Server {
     if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, 'Unknown tool. See tools/list.');
     try {
       return await tool.run(
-        { ...exchange, era, request: mcpReq, transport: server.transport },
+        { ...exchange, protocolVersion, request: mcpReq, transport: server.transport },
         params.arguments,
       );
     } catch (error) {

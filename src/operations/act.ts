@@ -6,7 +6,7 @@ import { everSamePersonAs } from '../identity/links.ts';
 import type { Session } from '../identity/sessions.ts';
 import { actOnAssertion } from '../passkeys/account-action.ts';
 import type { AssertionAnswer } from '../passkeys/answers.ts';
-import { promptAssertion, type AssertionPrompt, type Statement } from '../passkeys/assertion.ts';
+import { promptAssertion, type AssertionPrompt, type SigningRequest } from '../passkeys/assertion.ts';
 import { activePasskeys } from '../passkeys/passkeys.ts';
 import { isPersonFrozen } from '../policy/freezes.ts';
 import { canonicalDigest } from '../values/digest.ts';
@@ -26,9 +26,9 @@ export interface Intent {
 }
 
 export async function promptAction(core: Core, operator: Session, intent: Intent): Promise<AssertionPrompt> {
-  const { plan, statement } = await prepare(core, operator, intent);
+  const { plan, signing } = await prepare(core, operator, intent);
   await requireStanding(core.db, operator, plan);
-  return promptAssertion(core, statement);
+  return promptAssertion(core, signing);
 }
 
 /** Every operator's action passes here: role, a fresh assertion over it, and nobody's own business (G5). */
@@ -38,13 +38,13 @@ export async function act(
   intent: Intent,
   answer: AssertionAnswer,
 ): Promise<void> {
-  const { plan, statement, note } = await prepare(core, operator, intent);
+  const { plan, signing, note } = await prepare(core, operator, intent);
   const actor = { kind: 'operator', principalId: operator.principal.id } as const;
 
   await plan.beforehand?.();
   await actOnAssertion(
     core,
-    { ...statement, alsoLock: plan.concerns },
+    { ...signing, alsoLock: plan.concerns },
     answer,
     async (tx, { confirmation }) => {
       await requireStanding(tx, operator, plan, confirmation.passkey_id);
@@ -77,7 +77,7 @@ async function prepare(
   core: Core,
   operator: Session,
   intent: Intent,
-): Promise<{ plan: Plan; statement: Statement<object>; note: string | undefined }> {
+): Promise<{ plan: Plan; signing: SigningRequest<object>; note: string | undefined }> {
   if (operator.role !== 'approver') {
     throw new Refusal('not_an_approver', 'Only an approver can do this.', 'Nothing was done.');
   }
@@ -89,7 +89,7 @@ async function prepare(
   // An approver signs the initiator's terms and nothing more, so the challenge is what holds the note.
   const occasion =
     action.type === 'approve' ? `${operator.id} ${canonicalDigest({ note }).toString('hex')}` : operator.id;
-  return { plan, note, statement: { ...signs, principalId: operator.principal.id, occasion } };
+  return { plan, note, signing: { ...signs, principalId: operator.principal.id, occasion } };
 }
 
 /** Asked before the prompt, to spare the operator one, and again under the locks with the passkey used. */

@@ -1,5 +1,5 @@
 import type { Core } from '../authorizations/core.ts';
-import { readRecord } from '../authorizations/store.ts';
+import { readAuthorization } from '../authorizations/store.ts';
 import { principalOf } from '../identity/principal.ts';
 import type { Action, JointAction } from './actions.ts';
 import { planFreeze, planUnfreeze } from './freeze.ts';
@@ -54,6 +54,6 @@ async function subjectsOf(core: Core, action: JointAction): Promise<string[]> {
   if (action.type === 'recover') return [action.principal_id];
   if (action.type === 'link')
     return [action.principal_id, principalOf(action.agent_issuer, action.agent_subject).id];
-  const record = await readRecord(core.db, action.authorization_id);
+  const record = await readAuthorization(core.db, action.authorization_id);
   return record ? [record.principalId] : [];
 }

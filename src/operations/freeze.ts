@@ -1,6 +1,6 @@
 import { recordEvent } from '../audit/events.ts';
 import type { Core } from '../authorizations/core.ts';
-import { haltFrozenRecords } from '../authorizations/halt.ts';
+import { stopAllFrozen } from '../authorizations/stop.ts';
 import { clientsOf, hasClientAsked } from '../authorizations/read.ts';
 import type { Db } from '../db/database.ts';
 import { lockPrincipals } from '../db/locks.ts';
@@ -8,7 +8,7 @@ import { actsFor, samePersonAs } from '../identity/links.ts';
 import { personActor, type Principal } from '../identity/principal.ts';
 import { actOnAssertion } from '../passkeys/account-action.ts';
 import type { AssertionAnswer } from '../passkeys/answers.ts';
-import type { Statement } from '../passkeys/assertion.ts';
+import type { SigningRequest } from '../passkeys/assertion.ts';
 import { addFreeze, findFreeze, freezesNaming, isBlock, liftFreeze } from '../policy/freezes.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { ActionOf } from './actions.ts';
@@ -33,7 +33,7 @@ export async function planFreeze(
         await addFreeze(tx, { principalId, clientId, since: core.clock(), note });
       }
     },
-    afterwards: () => haltFrozenRecords(core),
+    afterwards: () => stopAllFrozen(core),
   };
 }
 
@@ -50,7 +50,8 @@ export async function planUnfreeze(core: Core, action: ActionOf<'unfreeze'>): Pr
       if (!(await findFreeze(tx, id))) throw noSuchFreeze();
       await liftFreeze(tx, id);
       for (const sameId of concerns) {
-        for (const twin of await freezesNaming(tx, sameId)) if (!isBlock(twin)) await liftFreeze(tx, twin.id);
+        for (const shared of await freezesNaming(tx, sameId))
+          if (!isBlock(shared)) await liftFreeze(tx, shared.id);
       }
       const data = { freeze_id: id, principal_id: principalId, client_id: clientId };
       await recordEvent(tx, { at: core.clock(), type: 'unfrozen', principalId, actor, data });
@@ -78,10 +79,10 @@ export async function blockClient(core: Core, person: Principal, clientId: strin
       data,
     });
   });
-  await haltFrozenRecords(core, principalIds);
+  await stopAllFrozen(core, principalIds);
 }
 
-export function unblocking({ id, issuer, subject }: Principal, clientId: string): Statement<object> {
+export function unblocking({ id, issuer, subject }: Principal, clientId: string): SigningRequest<object> {
   const terms = { principal: { issuer, subject }, client: clientId };
   return { principalId: id, purpose: 'unblock_client', terms, occasion: id };
 }

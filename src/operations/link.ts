@@ -1,6 +1,6 @@
 import { eq } from 'drizzle-orm';
 import type { Actor } from '../audit/events.ts';
-import { recordAndTell } from '../audit/news.ts';
+import { recordAndNotify } from '../audit/notifications.ts';
 import type { Core } from '../authorizations/core.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { standingLinks, termsOfLink, type IdentityLink } from '../identity/links.ts';
@@ -9,7 +9,7 @@ import { personActor, principalOf, type Principal } from '../identity/principal.
 import { identityLinks } from '../identity/tables.ts';
 import { actOnAssertion } from '../passkeys/account-action.ts';
 import type { AssertionAnswer } from '../passkeys/answers.ts';
-import { promptAssertion, type AssertionPrompt, type Statement } from '../passkeys/assertion.ts';
+import { promptAssertion, type AssertionPrompt, type SigningRequest } from '../passkeys/assertion.ts';
 import { shareFreezes } from '../policy/freezes.ts';
 import { newId } from '../values/ids.ts';
 import { Refusal } from '../values/refusal.ts';
@@ -115,7 +115,7 @@ async function offerTo(db: Db, browser: Principal): Promise<IdentityLink> {
   return link;
 }
 
-function accepting(link: IdentityLink): Statement<object> {
+function accepting(link: IdentityLink): SigningRequest<object> {
   return { principalId: link.browserId, purpose: 'accept_link', terms: termsOfLink(link), occasion: link.id };
 }
 
@@ -128,7 +128,7 @@ async function audit(
   evidence = {},
 ): Promise<void> {
   const data = { link: termsOfLink(link), ...evidence };
-  await recordAndTell(core, tx, { at: core.clock(), type, principalId: link.browserId, actor, data });
+  await recordAndNotify(core, tx, { at: core.clock(), type, principalId: link.browserId, actor, data });
 }
 
 function noOffer(): Refusal {

@@ -1,10 +1,10 @@
 import { recordEvent, type Actor } from '../audit/events.ts';
 import type { Core } from '../authorizations/core.ts';
-import { halt } from '../authorizations/halt.ts';
+import { cancelOrStopRetries } from '../authorizations/stop.ts';
 import type { StopReason } from '../authorizations/lifecycle.ts';
-import { unfinishedRecords } from '../authorizations/read.ts';
+import { openAuthorizations } from '../authorizations/read.ts';
 import { revokeIfOwed } from '../authorizations/revoke.ts';
-import { retireCard } from '../authorizations/unlink-card.ts';
+import { retireCard } from './unlink-card.ts';
 import { findCard, linkedCards } from '../cards/cards.ts';
 import type { Tx } from '../db/database.ts';
 import { activatePasskey } from '../passkeys/activate.ts';
@@ -55,6 +55,7 @@ export async function clearAccount(
   reason: StopReason,
   actor: Actor,
 ): Promise<void> {
-  for (const record of await unfinishedRecords(tx, principalId)) await halt(core, tx, record, reason, actor);
+  for (const record of await openAuthorizations(tx, principalId))
+    await cancelOrStopRetries(core, tx, record, reason, actor);
   for (const card of await linkedCards(tx, principalId)) await retireCard(core, tx, card, actor);
 }

@@ -1,10 +1,10 @@
-import { appendAdjustment } from '../authorizations/adjust.ts';
+import { appendAdjustment } from '../payments/adjustments.ts';
 import type { Core } from '../authorizations/core.ts';
 import { upToDate } from '../authorizations/expire.ts';
-import { haltIfFrozen, stopResends } from '../authorizations/halt.ts';
-import type { Step } from '../authorizations/lifecycle.ts';
-import { lookUp } from '../authorizations/reconcile.ts';
-import { readRecord, takeStep, type Cause } from '../authorizations/store.ts';
+import { stopIfFrozen, stopResends } from '../authorizations/stop.ts';
+import type { Event } from '../authorizations/lifecycle.ts';
+import { lookUp } from '../payments/reconcile.ts';
+import { readAuthorization, transition, type Cause } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { parseCalendarDate } from '../values/calendar-date.ts';
@@ -25,10 +25,10 @@ export async function planApproval(core: Core, action: ActionOf<'approve'>): Pro
     signs: { purpose: 'approve', terms: record.terms },
     async run(tx, authority) {
       const current = await recordOf(tx, action);
-      if (await haltIfFrozen(core, tx, current)) throw movedOn();
+      if (await stopIfFrozen(core, tx, current)) throw movedOn();
       const validUntil = addSeconds(core.clock(), core.policy.lifetimes.approvalSeconds);
       const { actor, note, confirmation } = authority;
-      await mustStep(
+      await mustTransition(
         core,
         tx,
         current,
@@ -43,7 +43,8 @@ export async function planRejection(core: Core, action: ActionOf<'reject'>): Pro
   const step = { type: 'stopped', reason: 'rejected_by_approver' } as const;
   return {
     ...about(await awaitingApproval(core, action)),
-    run: async (tx, authority) => mustStep(core, tx, await recordOf(tx, action), step, causeOf(authority)),
+    run: async (tx, authority) =>
+      mustTransition(core, tx, await recordOf(tx, action), step, causeOf(authority)),
   };
 }
 
@@ -95,7 +96,7 @@ export async function planSettlement(core: Core, action: ActionOf<'settle'>): Pr
       if (action.outcome === 'not_paid') refuseIfItMayYetBePaid(core, current);
       const result = reference && !current.statement ? { statement: { providerReference: reference } } : {};
       const step = { type: 'concluded', reason: `settled_as_${action.outcome}` } as const;
-      await mustStep(core, tx, current, step, { ...causeOf(authority), result });
+      await mustTransition(core, tx, current, step, { ...causeOf(authority), result });
     },
   };
 }
@@ -125,7 +126,7 @@ async function awaitingApproval(core: Core, action: { authorization_id: string }
 }
 
 async function recordOf(db: Db, action: { authorization_id: string }): Promise<Authorization> {
-  const record = await readRecord(db, action.authorization_id);
+  const record = await readAuthorization(db, action.authorization_id);
   if (!record) throw new Refusal('not_found', 'There is no such record.', 'Check the id.');
   return record;
 }
@@ -143,8 +144,14 @@ function causeOf({ actor, note }: Authority): Cause {
   return { actor, evidence: { note } };
 }
 
-async function mustStep(core: Core, tx: Tx, record: Authorization, step: Step, cause: Cause): Promise<void> {
-  if ((await takeStep(core, tx, record, step, cause)).obstacle) throw movedOn();
+async function mustTransition(
+  core: Core,
+  tx: Tx,
+  record: Authorization,
+  step: Event,
+  cause: Cause,
+): Promise<void> {
+  if ((await transition(core, tx, record, step, cause)).error) throw movedOn();
 }
 
 function movedOn(): Refusal {

@@ -1,4 +1,4 @@
-import { recordAndTell } from '../audit/news.ts';
+import { recordAndNotify } from '../audit/notifications.ts';
 import type { Core } from '../authorizations/core.ts';
 import { samePersonAs, standingLinks } from '../identity/links.ts';
 import { endSessionsOf } from '../identity/sessions.ts';
@@ -32,7 +32,7 @@ export async function planRecovery(
       for (const link of await standingLinks(tx, [principalId])) await revokeLink(core, tx, link, actor);
       await endSessionsOf(tx, principalId);
       const removed = await removeAllPasskeys(tx, principalId, at);
-      await recordAndTell(core, tx, {
+      await recordAndNotify(core, tx, {
         at,
         type: 'account_recovered',
         principalId,

@@ -1,5 +1,5 @@
 import type { Core } from '../authorizations/core.ts';
-import { clientsOf, listRecords, unfinishedRecords } from '../authorizations/read.ts';
+import { clientsOf, listAuthorizations, openAuthorizations } from '../authorizations/read.ts';
 import { FINAL_STATUSES } from '../authorizations/status.ts';
 import { hasExpired, linkedCards, type Card } from '../cards/cards.ts';
 import { actsFor, standingLinks } from '../identity/links.ts';
@@ -15,7 +15,7 @@ export async function accountView(core: Core, session: Session, cursor: string |
   const { db } = core;
   const { id: ownId } = session.principal;
   const ids = await actsFor(db, ownId);
-  const history = await listRecords(core, ids, {
+  const history = await listAuthorizations(core, ids, {
     statuses: FINAL_STATUSES,
     cursor,
     limit: HISTORY_PAGE_SIZE,
@@ -28,7 +28,7 @@ export async function accountView(core: Core, session: Session, cursor: string |
     isFresh: isFresh(core, session),
     isFrozen: freezes.some((freeze) => !isBlock(freeze)),
     link: link?.browserId === ownId && { ...link.agent, isAccepted: link.acceptedAt !== null },
-    open: (await Promise.all(ids.map((id) => unfinishedRecords(db, id))))
+    open: (await Promise.all(ids.map((id) => openAuthorizations(db, id))))
       .flat()
       .map((record) => recordView(core, record)),
     passkeys: (await activePasskeys(db, ownId)).map(passkeyView),

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import { unlinkOnPage } from '../authorizations/unlink-card.ts';
+import { unlinkOnPage } from '../operations/unlink-card.ts';
 import { blockClient, unblockClient, unblocking } from '../operations/freeze.ts';
 import { acceptLink, promptLinkAcceptance } from '../operations/link.ts';
 import { assertionAnswer } from '../passkeys/answers.ts';

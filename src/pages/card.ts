@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
-import { cardFormFor } from '../authorizations/card-form.ts';
-import { visit } from '../authorizations/visit.ts';
+import { cardFormFor } from '../consent/card-form.ts';
+import { visit } from '../consent/open.ts';
 import { contentPolicy } from './content-policy.ts';
 import { recordView } from './record-view.ts';
 import { sendToSignIn } from './sign-in.ts';

@@ -1,20 +1,20 @@
 import { eventsOf } from '../audit/events.ts';
 import type { Core } from '../authorizations/core.ts';
-import { isDue, isSignable, lacksApproval } from '../authorizations/lifecycle.ts';
-import { unfinishedRecords } from '../authorizations/read.ts';
+import { isExpired, isSignable, lacksApproval } from '../authorizations/lifecycle.ts';
+import { openAuthorizations } from '../authorizations/read.ts';
 import type { Authorization } from '../authorizations/tables.ts';
-import { warningsFor } from '../authorizations/warnings.ts';
+import { warningsFor } from '../consent/warnings.ts';
 import type { Session } from '../identity/sessions.ts';
 import { isFresh } from '../passkeys/enrol.ts';
 import { activePasskeys } from '../passkeys/passkeys.ts';
 import { secondsBetween } from '../values/clock.ts';
 import { recordView } from './record-view.ts';
-import { outcomeWords, WARNING_WORDS } from './words.ts';
+import { outcomeMessage, WARNING_MESSAGES } from './messages.ts';
 
 export async function confirmView(core: Core, session: Session, record: Authorization): Promise<object> {
   return {
     record: recordView(core, record),
-    warnings: (await warningsFor(core, record)).map((warning) => WARNING_WORDS[warning]),
+    warnings: (await warningsFor(core, record)).map((warning) => WARNING_MESSAGES[warning]),
     secondsLeft: Math.floor(secondsBetween(core.clock(), record.expiresAt)),
     lacksApproval: lacksApproval(record),
     isApproved: record.approvedAt !== null,
@@ -25,11 +25,11 @@ export async function confirmView(core: Core, session: Session, record: Authoriz
 }
 
 export async function outcomeView(core: Core, record: Authorization): Promise<object> {
-  const open = await unfinishedRecords(core.db, record.principalId);
-  const next = open.find((other) => isSignable(other) && !isDue(other, core.clock()));
+  const open = await openAuthorizations(core.db, record.principalId);
+  const next = open.find((other) => isSignable(other) && !isExpired(other, core.clock()));
   return {
     record: recordView(core, record),
-    outcome: outcomeWords(record),
+    outcome: outcomeMessage(record),
     approverNote: await approverNote(core, record),
     canDecline: record.status === 'awaiting_approval',
     next: next && recordView(core, next),

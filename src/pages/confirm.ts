@@ -1,12 +1,12 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { confirmUrl } from '../authorizations/core.ts';
 import { isSignable } from '../authorizations/lifecycle.ts';
-import { promptSignature, sign } from '../authorizations/sign.ts';
-import { declineOnPage } from '../authorizations/stop.ts';
-import { visit, type Visited } from '../authorizations/visit.ts';
+import { promptSignature, sign } from '../consent/sign.ts';
+import { declineOnPage } from '../consent/withdraw.ts';
+import { visit, type Visited } from '../consent/open.ts';
 import { assertionAnswer } from '../passkeys/answers.ts';
 import { confirmView, outcomeView } from './confirm-view.ts';
-import { depart } from './departure.ts';
+import { sendToProvider } from './redirect.ts';
 import { sendToSignIn } from './sign-in.ts';
 import { render, sessionOf, type Site } from './site.ts';
 
@@ -46,8 +46,8 @@ export function confirmRoutes(app: FastifyInstance, site: Site): void {
 
   app.post<Route>('/confirm/:id/sign', async (request, reply) => {
     const record = await visited(request);
-    const departure = await sign(core, sessionOf(request), record, assertionAnswer.parse(request.body));
-    return { next: departure ? depart(site, reply, departure) : `/confirm/${record.id}` };
+    const redirect = await sign(core, sessionOf(request), record, assertionAnswer.parse(request.body));
+    return { next: redirect ? sendToProvider(site, reply, redirect) : `/confirm/${record.id}` };
   });
 
   app.post<Route>('/confirm/:id/decline', async (request, reply) => {

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
-import { issueReceipt } from '../authorizations/receipt.ts';
+import { issueReceipt } from '../receipts/issue.ts';
 import { verifyReceipt } from '../receipts/verify.ts';
-import { findingsInWords } from '../receipts/words.ts';
+import { findingsInWords } from '../receipts/messages.ts';
 import { jwksOf } from '../values/signing-keys.ts';
 import { recordView } from './record-view.ts';
 import { sendToSignIn } from './sign-in.ts';

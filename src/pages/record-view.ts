@@ -6,7 +6,7 @@ import type { CardSummary } from '../cards/cards.ts';
 import { displayAccount } from '../payees/payee.ts';
 import { minorDigits } from '../values/currency.ts';
 import { displayMoney, type Money } from '../values/money.ts';
-import { statusWords } from './words.ts';
+import { statusLabel } from './messages.ts';
 
 export interface Fact {
   label: string;
@@ -78,7 +78,7 @@ export function recordView(core: Core, record: Authorization): RecordView {
     visitsProvider: !(isTransfer && terms.card),
     facts: facts.filter((fact): fact is Fact => Boolean(fact.value)),
     status: record.status,
-    statusLabel: statusWords(record),
+    statusLabel: statusLabel(record),
     requestedAt: displayTime(record.createdAt),
     hasReceipt: record.finishedAt !== null,
   };

@@ -17,7 +17,7 @@ import { answerError, answerNotFound } from './errors.ts';
 import { passkeyRoutes } from './passkeys.ts';
 import { proofRoutes } from './proofs.ts';
 import { receiptRoutes } from './receipts.ts';
-import { returnRoutes } from './return.ts';
+import { callbackRoutes } from './callback.ts';
 import { SESSION_COOKIE, signInRoutes } from './sign-in.ts';
 import type { Site } from './site.ts';
 
@@ -89,7 +89,7 @@ async function guardedPages(
   signInRoutes(app, site);
   confirmRoutes(app, site);
   cardRoutes(app, site);
-  returnRoutes(app, site);
+  callbackRoutes(app, site);
   accountRoutes(app, site);
   passkeyRoutes(app, site);
   receiptRoutes(app, site);

@@ -29,7 +29,7 @@ const nextPath = z
   .regex(/^\/\w[!-~]*$/)
   .catch('/account');
 
-/** The pending sign-in lives in a sealed cookie, so an anonymous request changes nothing on the server. */
+/** The pending sign-in lives in an encrypted cookie, so an anonymous request changes nothing on the server. */
 export async function sendToSignIn(
   { core, discover, cookies, signIn }: Site,
   request: FastifyRequest,
@@ -45,11 +45,11 @@ export async function sendToSignIn(
   });
   const expiresAtMs = addSeconds(core.clock(), PENDING_SECONDS).getTime();
   const kept: Pending = { ...pending, next: nextPath.parse(next), expiresAtMs };
-  const sealed = await core.keyring.seal('sign-in', JSON.stringify(kept), [pending.state]);
+  const encrypted = await core.keyring.encrypt('sign-in', JSON.stringify(kept), [pending.state]);
 
   for (const name of cookies.namesLike(request, PENDING_COOKIE).slice(0, 1 - MAX_PENDING))
     cookies.clear(reply, name);
-  cookies.write(reply, pendingCookie(pending.state), sealed, PENDING_SECONDS);
+  cookies.write(reply, pendingCookie(pending.state), encrypted, PENDING_SECONDS);
   return reply.redirect(url.href, 303);
 }
 
@@ -119,8 +119,8 @@ async function pendingSignIn(
   request: FastifyRequest,
   state: string,
 ): Promise<Pending | undefined> {
-  const sealed = cookies.read(request, pendingCookie(state));
-  const opened = sealed && (await core.keyring.open('sign-in', sealed, [state]));
+  const encrypted = cookies.read(request, pendingCookie(state));
+  const opened = encrypted && (await core.keyring.decrypt('sign-in', encrypted, [state]));
   const pending = opened ? (JSON.parse(opened) as Pending) : undefined;
   return pending && pending.expiresAtMs > core.clock().getTime() ? pending : undefined;
 }

@@ -1,19 +1,19 @@
 import type { Tx } from '../db/database.ts';
 import { lockPrincipals } from '../db/locks.ts';
 import type { AssertionAnswer } from './answers.ts';
-import { checkAssertion, refusalOf, type Signed, type Statement } from './assertion.ts';
+import { checkAssertion, refusalOf, type Signed, type SigningRequest } from './assertion.ts';
 import type { PasskeyContext } from './ceremony.ts';
 
 /** Runs `act` in the transaction that checks the assertion, under the signer's lock. */
 export async function actOnAssertion<Terms extends object, Result>(
   context: PasskeyContext,
-  statement: Statement<Terms> & { alsoLock?: readonly string[] },
+  signing: SigningRequest<Terms> & { alsoLock?: readonly string[] },
   answer: AssertionAnswer,
   act: (tx: Tx, signed: Signed<Terms>) => Promise<Result>,
 ): Promise<Result> {
   const outcome = await context.db.transaction(async (tx) => {
-    await lockPrincipals(tx, [statement.principalId, ...(statement.alsoLock ?? [])]);
-    const signed = await checkAssertion(context, tx, statement, answer);
+    await lockPrincipals(tx, [signing.principalId, ...(signing.alsoLock ?? [])]);
+    const signed = await checkAssertion(context, tx, signing, answer);
     if ('fault' in signed) return { error: refusalOf(signed.fault) };
     // In a savepoint, so that a refused action still spends the assertion.
     return tx

@@ -14,7 +14,7 @@ import { isProvable } from './proof.ts';
 import { PAYMENT_TYPE, showsPayment, type ShownPayment } from './secure-payment.ts';
 
 /** What a principal is asked to sign. The server builds it twice: to ask, and again to check. */
-export interface Statement<Terms extends object> {
+export interface SigningRequest<Terms extends object> {
   principalId: string;
   purpose: string;
   terms: Terms;
@@ -61,7 +61,7 @@ export function challengeOver(purpose: string, nonce: string, terms: object): Bu
 
 export async function promptAssertion<Terms extends object>(
   context: PasskeyContext,
-  { principalId, purpose, terms, occasion, payment }: Statement<Terms>,
+  { principalId, purpose, terms, occasion, payment }: SigningRequest<Terms>,
 ): Promise<AssertionPrompt> {
   const owned = await activePasskeys(context.db, principalId);
   if (owned.length === 0) {
@@ -89,7 +89,7 @@ export async function promptAssertion<Terms extends object>(
 export async function checkAssertion<Terms extends object>(
   context: PasskeyContext,
   tx: Tx,
-  { principalId, purpose, terms, occasion, payment }: Statement<Terms>,
+  { principalId, purpose, terms, occasion, payment }: SigningRequest<Terms>,
   { nonce, credential }: AssertionAnswer,
 ): Promise<Signed<Terms> | { fault: AssertionFault }> {
   const now = context.clock();

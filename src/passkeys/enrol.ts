@@ -6,7 +6,7 @@ import {
 } from '@simplewebauthn/server';
 import { COSEALG, decodeClientDataJSON } from '@simplewebauthn/server/helpers';
 import { recordEvent } from '../audit/events.ts';
-import { recordAndTell, type Outbox } from '../audit/news.ts';
+import { recordAndNotify, type Outbox } from '../audit/notifications.ts';
 import type { Db } from '../db/database.ts';
 import { lockPrincipal } from '../db/locks.ts';
 import { personActor, type Principal } from '../identity/principal.ts';
@@ -17,7 +17,7 @@ import { newId } from '../values/ids.ts';
 import { Refusal } from '../values/refusal.ts';
 import { actOnAssertion } from './account-action.ts';
 import type { AssertionAnswer, RegistrationAnswer } from './answers.ts';
-import type { Statement } from './assertion.ts';
+import type { SigningRequest } from './assertion.ts';
 import { issueNonce, spendNonce, type PasskeyContext, type RelyingParty } from './ceremony.ts';
 import { activePasskeys, descriptorOf } from './passkeys.ts';
 import { passkeys } from './tables.ts';
@@ -48,7 +48,7 @@ export async function promptFirstPasskey(
   return promptRegistration(context, context.db, session, undefined);
 }
 
-export function addingAPasskey({ id, issuer, subject }: Principal): Statement<object> {
+export function addingAPasskey({ id, issuer, subject }: Principal): SigningRequest<object> {
   return { principalId: id, purpose: 'add_passkey', terms: { principal: { issuer, subject } }, occasion: id };
 }
 
@@ -116,7 +116,7 @@ export async function enrolPasskey(
       .returning();
     if (!stored) throw notRegistered();
 
-    await recordAndTell(context, tx, {
+    await recordAndNotify(context, tx, {
       at: now,
       type: 'passkey_enrolled',
       principalId: principal.id,

@@ -5,12 +5,15 @@ import { personActor, type Principal } from '../identity/principal.ts';
 import { Refusal } from '../values/refusal.ts';
 import { actOnAssertion } from './account-action.ts';
 import type { AssertionAnswer } from './answers.ts';
-import type { Statement } from './assertion.ts';
+import type { SigningRequest } from './assertion.ts';
 import type { PasskeyContext } from './ceremony.ts';
 import { activePasskeys } from './passkeys.ts';
 import { challenges, passkeys } from './tables.ts';
 
-export function removingAPasskey({ id, issuer, subject }: Principal, passkeyId: string): Statement<object> {
+export function removingAPasskey(
+  { id, issuer, subject }: Principal,
+  passkeyId: string,
+): SigningRequest<object> {
   const terms = { principal: { issuer, subject }, passkey_id: passkeyId };
   return { principalId: id, purpose: 'remove_passkey', terms, occasion: id };
 }

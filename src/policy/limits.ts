@@ -40,7 +40,7 @@ export function headroomOf(policy: Policy, clientId: string, currency: string, u
 }
 
 /** Against approval fatigue: a person who is asked again and again ends up saying yes. */
-export function checkPace(policy: Policy, usage: Usage): void {
+export function checkRateLimits(policy: Policy, usage: Usage): void {
   if (usage.recentDeclines > 0) {
     const minutes = Math.ceil(policy.lifetimes.declineCoolDownSeconds / 60);
     throw new Refusal(

@@ -43,11 +43,11 @@ export interface Provider {
    * Prepares the provider's page. It runs again if the person starts over, and must then undo whatever
    * the order's `providerRef` holds.
    */
-  begin(order: Order, start: Start, deadline: AbortSignal): Promise<Opening | Declined>;
+  begin(order: Order, start: Start, deadline: AbortSignal): Promise<ConsentPage | Declined>;
   /** Judges the query or form that the browser came back with, without contacting the provider. */
   readReturn(query: URLSearchParams): ReturnReading;
   /** Exchanges the browser's secret for a token, and compares what was granted with the order. Once a `state`. */
-  redeem(order: Order, arrival: Arrival, deadline: AbortSignal): Promise<Redemption>;
+  redeem(order: Order, callback: ProviderCallback, deadline: AbortSignal): Promise<Redemption>;
   /** Moves the money, under a key derived from the order's id: repeating the call pays once. */
   pay(order: TransferOrder, funding: Funding, deadline: AbortSignal): Promise<PaymentState | NotTaken>;
   /**
@@ -124,10 +124,10 @@ export interface Start extends Visit {
   cardToken?: string | undefined;
 }
 
-export type Opening = Redirect | FormOpening;
+export type ConsentPage = Redirect | FormPage;
 
 interface Opened {
-  /** Sealed at rest, and handed back to `redeem`. */
+  /** Encrypted at rest, and handed back to `redeem`. */
   secrets: string;
   /**
    * The provider's own id for the order, if it can't be found by ours. No secret. It is stored before the
@@ -142,7 +142,7 @@ export interface Redirect extends Opened {
 }
 
 /** The browser goes to a page of Countersign's, which only that browser can open. */
-export interface FormOpening extends Opened {
+export interface FormPage extends Opened {
   form: CardForm;
 }
 
@@ -150,7 +150,7 @@ export interface FormOpening extends Opened {
 export interface CardForm {
   /**
    * The address of an ES module that exports `mount(element, settings)`. That resolves to a function which
-   * resolves to the fields for `Arrival.query`. Either may reject with an error worded for the person.
+   * resolves to the fields for `ProviderCallback.query`. Either may reject with an error worded for the person.
    */
   module: string;
   /** Public, and plain JSON. */
@@ -159,7 +159,7 @@ export interface CardForm {
   origins: Record<'script' | 'frame' | 'connect', readonly string[]>;
 }
 
-export interface Arrival extends Visit {
+export interface ProviderCallback extends Visit {
   query: URLSearchParams;
   secrets: string;
   /** The `state` to come back with, if the answer is `pending`. */
@@ -217,10 +217,10 @@ export interface Funding {
 
 /** The provider's own status for our record id. */
 export type PaymentState =
-  | { state: 'settled'; statement: Statement }
+  | { state: 'settled'; statement: BookingDetails }
   /** Taken, and neither settled nor rejected yet. */
-  | { state: 'accepted'; statement: Statement }
-  | { state: 'rejected'; cause: RejectionCause; statement: Statement };
+  | { state: 'accepted'; statement: BookingDetails }
+  | { state: 'rejected'; cause: RejectionCause; statement: BookingDetails };
 
 /** This one request was turned away and made no payment. It says nothing about an earlier request. */
 export interface NotTaken {
@@ -230,7 +230,7 @@ export interface NotTaken {
 export type RejectionCause = 'insufficient_funds' | 'payee_account_invalid' | 'provider_rejected';
 
 /** What it takes to find the payment on a bank statement. */
-export interface Statement {
+export interface BookingDetails {
   providerReference: string;
   /** Masked. */
   payerAccount?: string | undefined;

@@ -1,19 +1,19 @@
 import { hkdfSync, subtle } from 'node:crypto';
 import { FlattenedEncrypt, flattenedDecrypt, type CryptoKey } from 'jose';
 
-/** Each purpose has its own derived key, so a value sealed for one is noise to the others. */
+/** Each purpose has its own derived key, so a value encrypted for one is noise to the others. */
 export type Purpose = 'provider-secret' | 'request-state' | 'mcp-session' | 'sign-in';
 
 export interface Keyring {
   /** Encrypts under the first key. `boundTo` is authenticated but not stored: opening needs it again. */
-  seal(purpose: Purpose, plaintext: string, boundTo: readonly string[]): Promise<string>;
-  /** Gives undefined for a value that was changed, moved, or sealed under a key no longer held. */
-  open(purpose: Purpose, sealed: string, boundTo: readonly string[]): Promise<string | undefined>;
+  encrypt(purpose: Purpose, plaintext: string, boundTo: readonly string[]): Promise<string>;
+  /** Gives undefined for a value that was changed, moved, or encrypted under a key no longer held. */
+  decrypt(purpose: Purpose, encrypted: string, boundTo: readonly string[]): Promise<string | undefined>;
 }
 
 export const KEY_BYTES = 32;
 
-/** The first key seals; all of them open. A new key goes first only once every replica knows it. */
+/** The first key encrypts; all of them open. A new key goes first only once every replica knows it. */
 export function createKeyring(masterKeys: readonly [Buffer, ...Buffer[]]): Keyring {
   const keyIdOf = (master: Buffer): string => derive(master, 'key-id').toString('base64url', 0, 6);
   const masters = new Map(masterKeys.map((master) => [keyIdOf(master), master]));
@@ -33,7 +33,7 @@ export function createKeyring(masterKeys: readonly [Buffer, ...Buffer[]]): Keyri
   }
 
   return {
-    async seal(purpose, plaintext, boundTo) {
+    async encrypt(purpose, plaintext, boundTo) {
       const jwe = await new FlattenedEncrypt(Buffer.from(plaintext))
         .setProtectedHeader({ alg: 'dir', enc: 'A256GCM', kid: newestId })
         .setAdditionalAuthenticatedData(binding(boundTo))
@@ -41,8 +41,8 @@ export function createKeyring(masterKeys: readonly [Buffer, ...Buffer[]]): Keyri
       return [jwe.protected, jwe.iv, jwe.ciphertext, jwe.tag].join('.');
     },
 
-    async open(purpose, sealed, boundTo) {
-      const [header, iv, ciphertext, tag, ...surplus] = sealed.split('.');
+    async decrypt(purpose, encrypted, boundTo) {
+      const [header, iv, ciphertext, tag, ...surplus] = encrypted.split('.');
       if (!header || !iv || ciphertext === undefined || !tag || surplus.length > 0) return undefined;
       try {
         const { plaintext } = await flattenedDecrypt(

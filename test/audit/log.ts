@@ -5,7 +5,7 @@ import { SYSTEM } from '../../src/audit/events.ts';
 import { sealBatch, waitingIds, type Sealing } from '../../src/audit/seal.ts';
 import { auditEvents } from '../../src/audit/tables.ts';
 import { latestCheckpoint } from '../../src/audit/tree.ts';
-import { verifyLog } from '../../src/authorizations/verify-log.ts';
+import { verifyLog } from '../../src/operations/verify-log.ts';
 import type { Db } from '../../src/db/database.ts';
 import { openPostgres } from '../../src/db/postgres.ts';
 import { systemClock } from '../../src/values/clock.ts';

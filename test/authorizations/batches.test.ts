@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { sql as query } from 'drizzle-orm';
 import postgres from 'postgres';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { requestTransfer, type TransferRequest } from '../../src/authorizations/request-transfer.ts';
+import { requestTransfer, type TransferRequest } from '../../src/requests/transfer.ts';
 import { batched, field } from '../../src/db/batched.ts';
 import { principalOf, type Caller } from '../../src/identity/principal.ts';
 import { parsePolicy } from '../../src/policy/file.ts';
@@ -173,7 +173,7 @@ test('in an outage a batch fails whole, and is not sent again call by call', asy
     (calls) => query`select fail(${field('state')}) from ${calls}`,
   );
 
-  const outcomes = await Promise.allSettled([1, 2, 3].map(() => fail(core.pipeline, { state: '53100' })));
+  const outcomes = await Promise.allSettled([1, 2, 3].map(() => fail(core.requestPool, { state: '53100' })));
 
   expect(outcomes.map(({ status }) => status)).toEqual(['rejected', 'rejected', 'rejected']);
   expect([...(await sql`select last_value::integer as tries from tries`)]).toEqual([{ tries: 1 }]);

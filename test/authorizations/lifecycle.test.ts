@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { advance, begin, isDue, type Progress, type Step } from '../../src/authorizations/lifecycle.ts';
+import { advance, begin, isExpired, type State, type Event } from '../../src/authorizations/lifecycle.ts';
 import { isFinal } from '../../src/authorizations/status.ts';
 
 const at = (minute: number) => new Date(Date.UTC(2027, 0, 1, 0, minute));
@@ -24,10 +24,10 @@ const STEPS = {
   flag: () => ({ type: 'flagged' }),
   notTaken: () => ({ type: 'not_taken' }),
   paid: () => ({ type: 'concluded', reason: 'paid' }),
-} satisfies Record<string, (progress: Progress) => Step>;
+} satisfies Record<string, (progress: State) => Event>;
 type Name = keyof typeof STEPS;
 
-/** Takes the steps at minute 5, the last one at `lastMinute`. Gives the status, or the obstacle. */
+/** Takes the steps at minute 5, the last one at `lastMinute`. Gives the status, or the error. */
 function run(path: string, lastMinute = 5, needsApproval = false) {
   const names = path.split(' ') as Name[];
   let progress = begin(at(10), needsApproval);
@@ -71,7 +71,7 @@ test.each([
 });
 
 test.each([
-  ['expire', 9, 'expire: not_yet_due'],
+  ['expire', 9, 'expire: not_yet_expired'],
   ['expire', 10, 'expired'],
   ['sign', 10, 'sign: past_expiry'],
   ['sign send return', 14, 'at_provider'],
@@ -105,14 +105,14 @@ const signed = { signedAt: at(1) };
 const atProvider = { ...signed, status: 'at_provider', visitedAt: at(2), expiresAt: at(90) } as const;
 const processing = { ...signed, status: 'processing', sends: 1, flaggedAt: at(3) } as const;
 
-test.each<[Name, Partial<Progress>, Partial<Progress>]>([
+test.each<[Name, Partial<State>, Partial<State>]>([
   ['sign', {}, { status: 'pending', signedAt: NOW, expiresAt: at(15) }],
   ['sign', atProvider, { status: 'pending', signedAt: NOW, expiresAt: at(90) }],
   ['approve', { status: 'awaiting_approval' }, { status: 'pending', approvedAt: NOW, expiresAt: at(90) }],
   ['fail', {}, { stage: 7, failedAssertions: 1 }],
   ['send', signed, { status: 'at_provider', visitedAt: NOW }],
-  ['return', atProvider, { returnedAt: NOW }],
-  ['onward', { ...atProvider, returnedAt: at(3) }, { returnedAt: null, expiresAt: at(12) }],
+  ['return', atProvider, { callbackAt: NOW }],
+  ['onward', { ...atProvider, callbackAt: at(3) }, { callbackAt: null, expiresAt: at(12) }],
   ['commit', signed, { status: 'processing', processingAt: NOW, sends: 1, lastSentAt: NOW }],
   ['expire', { expiresAt: NOW }, { status: 'expired', reason: 'timed_out', finishedAt: NOW }],
   ['accept', processing, { flaggedAt: null }],
@@ -144,7 +144,7 @@ test.each([
   ['processing', false],
   ['completed', false],
 ] as const)('past its expiry, a %s record is due: %s', (status, due) => {
-  expect(isDue({ ...begin(at(10)), status }, at(11))).toBe(due);
+  expect(isExpired({ ...begin(at(10)), status }, at(11))).toBe(due);
 });
 
 test('on any path, processing is entered once, after a signature and in time, and final is final', async () => {

@@ -1,9 +1,9 @@
 import { is, Placeholder } from 'drizzle-orm';
 import postgres from 'postgres';
 import { afterAll, expect, test, vi } from 'vitest';
-import { expireDue } from '../../src/authorizations/expire.ts';
-import { unfinishedRecords } from '../../src/authorizations/read.ts';
-import { requestTransfer } from '../../src/authorizations/request-transfer.ts';
+import { expireOverdue } from '../../src/authorizations/expire.ts';
+import { openAuthorizations } from '../../src/authorizations/read.ts';
+import { requestTransfer } from '../../src/requests/transfer.ts';
 import { principalOf } from '../../src/identity/principal.ts';
 import { startTestSandbox } from '../support/sandbox.ts';
 
@@ -25,15 +25,15 @@ test('one principal’s calls read nobody else’s records, although statistics 
   await sql`vacuum analyze authorizations`;
   await addOthers(1000, 'pending');
   // Through one pool, so that one spy sees all, and the server's jobs are on the other.
-  const core = { ...sandbox.core, db: sandbox.core.pipeline };
+  const core = { ...sandbox.core, db: sandbox.core.requestPool };
   const sent = vi.spyOn(core.db._.session, 'prepareQuery');
   const caller = { principal: principalOf('https://identity.example', 'alice'), clientId: 'agent' };
   const request = { amount: '5', currency: 'EUR', payeeId: 'acme' };
 
   await requestTransfer(core, caller, request);
   await requestTransfer(core, caller, request);
-  await unfinishedRecords(core.db, caller.principal.id);
-  await expireDue({ ...core, clock: () => new Date(Date.now() + 2 * 3600_000) }, 'nobody');
+  await openAuthorizations(core.db, caller.principal.id);
+  await expireOverdue({ ...core, clock: () => new Date(Date.now() + 2 * 3600_000) }, 'nobody');
 
   const reads = sent.mock.calls
     .map(([query]) => query)

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { eventsOf } from '../../src/audit/events.ts';
-import { readRecord } from '../../src/authorizations/store.ts';
+import { readAuthorization } from '../../src/authorizations/store.ts';
 import { JOB_NAMES, type JobName } from '../../src/db/jobs.ts';
 import { HANDLERS, sweep } from '../../src/jobs/handlers.ts';
 import { SWEEP, type JobQueue } from '../../src/jobs/queue.ts';
@@ -22,7 +22,7 @@ const bank = core.providers[0]!;
 for (const name of [...JOB_NAMES, SWEEP]) await boss.offWork(name);
 
 const queued = (name: JobName, id: string) => boss.findJobs(name, { key: id, queued: true });
-const stored = async (id: string) => (await readRecord(core.db, id))!;
+const stored = async (id: string) => (await readAuthorization(core.db, id))!;
 const payments = async (id: string) => (await sandbox.ledger(id)).payments;
 
 function advanceClock(seconds: number) {

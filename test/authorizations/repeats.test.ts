@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { externalKeyOf, findRepeat, type Asked } from '../../src/authorizations/repeats.ts';
+import { externalKeyOf, findRepeat, type Asked } from '../../src/requests/duplicates.ts';
 import type { Authorization } from '../../src/authorizations/tables.ts';
 import { Refusal } from '../../src/values/refusal.ts';
 

@@ -21,8 +21,8 @@ test('a card’s token is stored encrypted, and is useless in another person’s
   expect(tokens).toHaveLength(2);
   for (const { jti } of tokens) expect(JSON.stringify(stored)).not.toContain(jti);
 
-  const { sealedToken } = stored.find(({ id }) => id === alices.cardId)!;
-  await db.update(cards).set({ sealedToken }).where(eq(cards.id, mallorys.cardId));
+  const { encryptedToken } = stored.find(({ id }) => id === alices.cardId)!;
+  await db.update(cards).set({ encryptedToken }).where(eq(cards.id, mallorys.cardId));
   const { id, url } = await mallory.agent.transfer({ card_id: mallorys.cardId });
   await mallory.person.complete(url);
   expect(await mallory.agent.read(id)).toMatchObject({ status: 'failed', reason: 'card_unusable' });
@@ -36,12 +36,12 @@ test('after a rotation old values open, and new ones need the new key', async ()
     createKeyring([newKey, oldKey]),
     createKeyring([newKey]),
   ];
-  const old = await before.seal('provider-secret', 'old', ['row']);
-  const fresh = await during.seal('provider-secret', 'fresh', ['row']);
+  const old = await before.encrypt('provider-secret', 'old', ['row']);
+  const fresh = await during.encrypt('provider-secret', 'fresh', ['row']);
 
-  expect(await during.open('provider-secret', old, ['row'])).toBe('old');
-  expect(await after.open('provider-secret', fresh, ['row'])).toBe('fresh');
-  expect(await after.open('provider-secret', old, ['row'])).toBeUndefined();
-  expect(await before.open('request-state', old, ['row'])).toBeUndefined();
-  expect(await before.open('provider-secret', old, ['other row'])).toBeUndefined();
+  expect(await during.decrypt('provider-secret', old, ['row'])).toBe('old');
+  expect(await after.decrypt('provider-secret', fresh, ['row'])).toBe('fresh');
+  expect(await after.decrypt('provider-secret', old, ['row'])).toBeUndefined();
+  expect(await before.decrypt('request-state', old, ['row'])).toBeUndefined();
+  expect(await before.decrypt('provider-secret', old, ['other row'])).toBeUndefined();
 });

@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { SYSTEM } from '../../src/audit/events.ts';
-import { readRecord, takeStep, withRecord } from '../../src/authorizations/store.ts';
+import { readAuthorization, transition, withAuthorization } from '../../src/authorizations/store.ts';
 import { createPerson } from '../support/person.ts';
 import { freePorts } from '../support/ports.ts';
 import { newUser } from '../support/requests.ts';
@@ -43,10 +43,20 @@ test('metrics count outcomes, crossings and provider calls, and nothing that rol
   await mallory.open(paid.url);
   await person.complete(paid.url);
   await mallory.open(await person.passBank(crossed.url));
-  const rolledBack = withRecord(core, (await readRecord(core.db, open.id))!, async (record, tx) => {
-    await takeStep(core, tx, record, { type: 'stopped', reason: 'cancelled_by_agent' }, { actor: SYSTEM });
-    tx.rollback();
-  });
+  const rolledBack = withAuthorization(
+    core,
+    (await readAuthorization(core.db, open.id))!,
+    async (record, tx) => {
+      await transition(
+        core,
+        tx,
+        record,
+        { type: 'stopped', reason: 'cancelled_by_agent' },
+        { actor: SYSTEM },
+      );
+      tx.rollback();
+    },
+  );
   await expect(rolledBack).rejects.toThrow('Rollback');
   await fetch(`${sandbox.origin}/made-up-path`);
 

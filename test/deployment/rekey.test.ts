@@ -2,25 +2,25 @@ import { randomBytes } from 'node:crypto';
 import { getTableName, sql } from 'drizzle-orm';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import {
-  replaceSealed,
-  resealColumn,
-  SEALED_COLUMNS,
-  sealedValues,
-} from '../../src/authorizations/reseal.ts';
+  replaceEncrypted,
+  reencryptColumn,
+  ENCRYPTED_COLUMNS,
+  encryptedValues,
+} from '../../src/operations/reencrypt.ts';
 import { cards } from '../../src/cards/tables.ts';
 import { runCommand } from '../support/command.ts';
 import { newUser } from '../support/requests.ts';
 import { startTestSandbox, type TestSandbox } from '../support/sandbox.ts';
 
 const [oldKey, newKey] = [randomBytes(32), randomBytes(32)];
-const cardTokens = SEALED_COLUMNS[0]!;
+const cardTokens = ENCRYPTED_COLUMNS[0]!;
 let sandbox: TestSandbox;
 
 beforeAll(async () => {
   sandbox = await startTestSandbox({
     adjust: (settings) => ({
       ...settings,
-      // The first step of a rotation: the new key is known, and seals nothing yet.
+      // The first step of a rotation: the new key is known, and encrypts nothing yet.
       encryptionKeys: [oldKey, newKey],
       // A payment whose outcome is unknown keeps its token.
       providers: settings.providers.map((bank) => ({
@@ -39,12 +39,14 @@ const rekey = (...keys: Buffer[]) =>
     ENCRYPTION_KEYS: keys.map((key) => key.toString('base64')).join(','),
   });
 
-test('it knows every sealed column', async () => {
+test('it knows every encrypted column', async () => {
   const found = await sandbox.core.db
     .select({ name: sql<string>`table_name || '.' || column_name` })
     .from(sql`information_schema.columns`)
-    .where(sql`column_name like 'sealed\\_%' and data_type = 'text'`);
-  const known = SEALED_COLUMNS.map(({ sealed }) => `${getTableName(sealed.table)}.${sealed.name}`);
+    .where(sql`column_name like 'encrypted\\_%' and data_type = 'text'`);
+  const known = ENCRYPTED_COLUMNS.map(
+    ({ encrypted }) => `${getTableName(encrypted.table)}.${encrypted.name}`,
+  );
   expect(known.toSorted()).toEqual(found.map(({ name }) => name).toSorted());
 });
 
@@ -65,9 +67,9 @@ test('beside a live server, it moves every token to the first key and names thos
   const { code, output } = await rekey(newKey, oldKey);
   expect(output).toMatch(/cards: 1 re-encrypted.*\nfundings: 1 re-encrypted.*\nattempts: 3 re-encrypted/);
   expect(code).toBe(0);
-  for (const column of SEALED_COLUMNS) {
-    const tally = await resealColumn(sandbox.core.db, [newKey], column, 2);
-    expect(tally).toEqual({ resealed: 0, current: column === SEALED_COLUMNS[2] ? 3 : 1, unopened: [] });
+  for (const column of ENCRYPTED_COLUMNS) {
+    const tally = await reencryptColumn(sandbox.core.db, [newKey], column, 2);
+    expect(tally).toEqual({ reencrypted: 0, current: column === ENCRYPTED_COLUMNS[2] ? 3 : 1, unopened: [] });
   }
 
   await person.open(returnUrl);
@@ -80,11 +82,11 @@ test('a card unlinked after its token was read stays without one', async () => {
   const { db } = sandbox.core;
   const user = await newUser(sandbox);
   const { cardId } = await user.linkCard();
-  const read = (await sealedValues(db, cardTokens, 100)).find(({ id }) => id === cardId)!;
+  const read = (await encryptedValues(db, cardTokens, 100)).find(({ id }) => id === cardId)!;
   await user.agent.call('unlink_card', { card_id: cardId });
 
-  expect(await replaceSealed(db, cardTokens, read, 'resealed')).toBe(false);
+  expect(await replaceEncrypted(db, cardTokens, read, 'reencrypted')).toBe(false);
   expect(await db.select().from(cards)).toContainEqual(
-    expect.objectContaining({ id: cardId, sealedToken: null }),
+    expect.objectContaining({ id: cardId, encryptedToken: null }),
   );
 });

@@ -2,7 +2,12 @@ import { sql } from 'drizzle-orm';
 import { Webhook } from 'standardwebhooks';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { SYSTEM } from '../../src/audit/events.ts';
-import { readRecord, takeStep, tryStep, withRecord } from '../../src/authorizations/store.ts';
+import {
+  readAuthorization,
+  transition,
+  tryTransition,
+  withAuthorization,
+} from '../../src/authorizations/store.ts';
 import { sendWebhook } from '../../src/jobs/webhook.ts';
 import { actAsHost } from '../../src/operations/act.ts';
 import { addSeconds, DAY_SECONDS } from '../../src/values/clock.ts';
@@ -25,7 +30,7 @@ afterAll(() => sandbox.close().then(receiver.close));
 
 async function pendingRecord() {
   const { agent } = await newUser(sandbox);
-  return (await readRecord(sandbox.core.db, (await agent.transfer()).id))!;
+  return (await readAuthorization(sandbox.core.db, (await agent.transfer()).id))!;
 }
 
 const jobsFor = (id: string) =>
@@ -97,7 +102,7 @@ test('a linked card is told by its brand and last digits alone', async () => {
 test('a redirect is not followed, and the retry has the same id and body', async () => {
   const record = await pendingRecord();
   receiver.nextAnswers.push((response) => response.writeHead(307, { location: '/elsewhere' }).end());
-  await tryStep(sandbox.core, record, CANCEL, { actor: SYSTEM });
+  await tryTransition(sandbox.core, record, CANCEL, { actor: SYSTEM });
 
   const [first, second] = await receiver.received(record.id, 2);
   expect(second).toMatchObject({ path: '/ledger', body: first.body, headers: { 'webhook-id': record.id } });
@@ -107,19 +112,19 @@ test('a redirect is not followed, and the retry has the same id and body', async
 test('nothing is owed for a step that rolls back, or when webhooks are off', async () => {
   const { core } = sandbox;
   const record = await pendingRecord();
-  const rolledBack = withRecord(core, record, async (current, tx) => {
-    await takeStep(core, tx, current, CANCEL, { actor: SYSTEM });
+  const rolledBack = withAuthorization(core, record, async (current, tx) => {
+    await transition(core, tx, current, CANCEL, { actor: SYSTEM });
     tx.rollback();
   });
   await expect(rolledBack).rejects.toThrow('Rollback');
-  const ended = await tryStep({ ...core, webhook: undefined }, record, CANCEL, { actor: SYSTEM });
+  const ended = await tryTransition({ ...core, webhook: undefined }, record, CANCEL, { actor: SYSTEM });
   expect(ended.status).toBe('cancelled');
   expect(await jobsFor(record.id)).toHaveLength(0);
 });
 
 test('tries end after 30 days, with a line in the log', async () => {
   const { core } = sandbox;
-  const { id } = await tryStep({ ...core, webhook: undefined }, await pendingRecord(), CANCEL, {
+  const { id } = await tryTransition({ ...core, webhook: undefined }, await pendingRecord(), CANCEL, {
     actor: SYSTEM,
   });
   for (const days of [29.9, 30.1]) {

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import type { Core } from '../../src/authorizations/core.ts';
-import { requestCardLink } from '../../src/authorizations/request-card-link.ts';
-import { requestTransfer } from '../../src/authorizations/request-transfer.ts';
-import { handleReturn } from '../../src/authorizations/return.ts';
-import { promptSignature, sign } from '../../src/authorizations/sign.ts';
-import { cancel, declineInClient, declineOnPage } from '../../src/authorizations/stop.ts';
-import { visit } from '../../src/authorizations/visit.ts';
+import { requestCardLink } from '../../src/requests/card-link.ts';
+import { requestTransfer } from '../../src/requests/transfer.ts';
+import { handleCallback } from '../../src/consent/callback.ts';
+import { promptSignature, sign } from '../../src/consent/sign.ts';
+import { cancel, declineInClient, declineOnPage } from '../../src/consent/withdraw.ts';
+import { visit } from '../../src/consent/open.ts';
 import { challengeOver } from '../../src/passkeys/assertion.ts';
 import { asTyped, type Wish } from './invoices.ts';
 import { officeOf } from './office.ts';
@@ -13,7 +13,7 @@ import type { User } from './people.ts';
 import { BANK_ISSUER } from './provider.ts';
 import type { Link, World } from './world.ts';
 
-type Departure = World['departures'][number];
+type ProviderRedirect = World['departures'][number];
 
 /** What agents and people do, each through the steps that the tools and the pages call. */
 export function errandsOf(world: World, core: Core) {
@@ -50,14 +50,14 @@ export function errandsOf(world: World, core: Core) {
 
   /** `approver` finishes the bank's page with their own account. Without one, the page was denied. */
   function comeBack(
-    { url, link, attemptId, cookie }: Departure,
+    { url, link, attemptId, cookie }: ProviderRedirect,
     browser: { approver?: User | undefined; signedIn?: User | undefined; hasCookie: boolean },
   ) {
     const query = new URLSearchParams({ state: new URL(url).searchParams.get('state')!, iss: BANK_ISSUER });
     const account = browser.approver?.principal.id;
     if (account) query.set('code', world.bank.approve({ authorizationId: link.id, account }));
     else query.set('error', 'access_denied');
-    return handleReturn(core, {
+    return handleCallback(core, {
       providerId: 'bank',
       query,
       signedInAs: browser.signedIn?.principal,

@@ -1,4 +1,4 @@
-import type { TransferRequest } from '../../src/authorizations/request-transfer.ts';
+import type { TransferRequest } from '../../src/requests/transfer.ts';
 
 const inScript = (zero: number, number: number) =>
   String(number).replaceAll(/\d/g, (digit) => String.fromCodePoint(zero + Number(digit)));

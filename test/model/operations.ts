@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Core } from '../../src/authorizations/core.ts';
-import { readRecord } from '../../src/authorizations/store.ts';
-import { unlinkCard } from '../../src/authorizations/unlink-card.ts';
+import { readAuthorization } from '../../src/authorizations/store.ts';
+import { unlinkCard } from '../../src/operations/unlink-card.ts';
 import { personActor } from '../../src/identity/principal.ts';
 import { sweep } from '../../src/jobs/handlers.ts';
 import { errandsOf } from './errands.ts';
@@ -98,7 +98,7 @@ export async function operate(world: World, core: Core, move: Opening): Promise<
       return link && errands.stop(link, move.how);
     }
     case 'decide': {
-      const records = await Promise.all(world.links.map(({ id }) => readRecord(core.db, id)));
+      const records = await Promise.all(world.links.map(({ id }) => readAuthorization(core.db, id)));
       const record = among(
         records.filter((one) => one?.status === 'awaiting_approval'),
         move.pick,

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Departure } from '../../src/authorizations/attempt.ts';
+import type { ProviderRedirect } from '../../src/consent/redirect.ts';
 import type { Core } from '../../src/authorizations/core.ts';
 import type { Db } from '../../src/db/database.ts';
 import type { Caller } from '../../src/identity/principal.ts';
@@ -50,7 +50,7 @@ export function createWorld(db: Db, time: Time, note: (what: string) => void) {
     clock: time.clock,
     /** Newest first, as are the next two. */
     links: [] as Link[],
-    departures: [] as (Departure & { link: Link; signer: User })[],
+    departures: [] as (ProviderRedirect & { link: Link; signer: User })[],
     cards: [] as { id: string; user: User }[],
     /** What each record was asked for, by its id. */
     wishes: new Map<string, Wish>(),
@@ -66,7 +66,7 @@ export function createWorld(db: Db, time: Time, note: (what: string) => void) {
     coreBehind: (gate: Gate, weather: Weather = {}): Core => ({
       ...base,
       db: gatedDb(db, gate),
-      pipeline: gatedDb(db, gate),
+      requestPool: gatedDb(db, gate),
       providers: [gatedProvider(bank, time.clock, gate, weather)],
     }),
   };

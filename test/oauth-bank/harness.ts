@@ -1,7 +1,13 @@
 import { exportJWK, generateKeyPair } from 'jose';
 import { afterAll, afterEach, vi } from 'vitest';
 import { openPglite } from '../../src/db/pglite.ts';
-import type { Arrival, CardLinkOrder, Funding, Order, TransferOrder } from '../../src/providers/contract.ts';
+import type {
+  ProviderCallback,
+  CardLinkOrder,
+  Funding,
+  Order,
+  TransferOrder,
+} from '../../src/providers/contract.ts';
 import { createOauthBank, type OauthBankSettings } from '../../src/providers/oauth-bank/adapter.ts';
 import type { Books } from '../../src/sandbox/bank/ledger.ts';
 import { startBank } from '../../src/sandbox/bank/server.ts';
@@ -93,7 +99,7 @@ export async function openBank(alg: 'ES256' | 'PS256' = 'ES256') {
     return { ...visit, ...(await adapter.begin(order, visit, soon())) };
   }
 
-  async function visit(order: Order, choices: Partial<BankChoices> = {}): Promise<Arrival> {
+  async function visit(order: Order, choices: Partial<BankChoices> = {}): Promise<ProviderCallback> {
     const { url, ...attempt } = await begin(order);
     return {
       ...attempt,

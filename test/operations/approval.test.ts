@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { warningsForApprover } from '../../src/authorizations/warnings.ts';
+import { warningsForApprover } from '../../src/consent/warnings.ts';
 import { actAsHost } from '../../src/operations/act.ts';
 import { HOUR_SECONDS, MINUTE_SECONDS } from '../../src/values/clock.ts';
 import { newOperator, NOTE } from '../support/operator.ts';

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { requestTransfer } from '../../src/authorizations/request-transfer.ts';
+import { requestTransfer } from '../../src/requests/transfer.ts';
 import { revokeIfOwed } from '../../src/authorizations/revoke.ts';
 import { standingLinks } from '../../src/identity/links.ts';
 import { principalOf } from '../../src/identity/principal.ts';

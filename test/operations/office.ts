@@ -2,8 +2,8 @@ import { asc } from 'drizzle-orm';
 import { afterAll, expect, onTestFinished, vi } from 'vitest';
 import type { ServerSettings } from '../../src/app/server.ts';
 import { auditEvents } from '../../src/audit/tables.ts';
-import { reconcile } from '../../src/authorizations/reconcile.ts';
-import { readRecord } from '../../src/authorizations/store.ts';
+import { reconcile } from '../../src/payments/reconcile.ts';
+import { readAuthorization } from '../../src/authorizations/store.ts';
 import { JOB_NAMES } from '../../src/db/jobs.ts';
 import { principalOf } from '../../src/identity/principal.ts';
 import { SWEEP, type JobQueue } from '../../src/jobs/queue.ts';
@@ -48,7 +48,7 @@ export async function openOffice(adjust?: (settings: ServerSettings) => ServerSe
     const { purpose, nonce, client_data_json: clientData } = data.confirmation as Confirmation;
     const terms =
       action.type === 'approve'
-        ? (await readRecord(core.db, authorizationId!))!.terms
+        ? (await readAuthorization(core.db, authorizationId!))!.terms
         : (data.signed_terms ?? { action, note });
     expect(JSON.parse(Buffer.from(clientData, 'base64url').toString()).challenge).toBe(
       challengeOver(purpose, nonce, terms).toString('base64url'),
@@ -78,7 +78,7 @@ export async function openOffice(adjust?: (settings: ServerSettings) => ServerSe
     propose,
     proposalIds,
     together: async (action: JointAction) => audited(omar, await propose(action)),
-    stored: async (id: string) => (await readRecord(core.db, id))!,
+    stored: async (id: string) => (await readAuthorization(core.db, id))!,
     payments: async (id: string) => (await sandbox.ledger(id)).payments,
 
     spyOnBank<Call extends 'begin' | 'pay' | 'lookUp' | 'redeem' | 'revoke'>(call: Call) {

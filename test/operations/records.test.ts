@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { adjustmentsOf } from '../../src/authorizations/adjust.ts';
+import { adjustmentsOf } from '../../src/payments/adjustments.ts';
 import { revokeIfOwed } from '../../src/authorizations/revoke.ts';
 import { actAsHost } from '../../src/operations/act.ts';
 import type { ActionOf } from '../../src/operations/actions.ts';

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { eventsOf } from '../../src/audit/events.ts';
 import { canonicalDigest } from '../../src/values/digest.ts';
-import { readRecord } from '../../src/authorizations/store.ts';
+import { readAuthorization } from '../../src/authorizations/store.ts';
 import { visitBank } from '../support/bank-visit.ts';
 import { newUser } from '../support/requests.ts';
 import { startTestSandbox, type TestSandbox } from '../support/sandbox.ts';
@@ -35,7 +35,7 @@ test('the challenge is the digest of purpose, nonce and terms, and the whole ass
   const answer = await person.answer(url);
   await person.post(`${url}/sign`, answer);
 
-  const { terms } = (await readRecord(sandbox.core.db, id))!;
+  const { terms } = (await readAuthorization(sandbox.core.db, id))!;
   const { clientDataJSON, authenticatorData, signature } = answer.credential.response;
   expect(JSON.parse(Buffer.from(clientDataJSON, 'base64url').toString()).challenge).toBe(
     canonicalDigest({ purpose: 'authorize', nonce: answer.nonce, terms }).toString('base64url'),

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import {
-  checkPace,
+  checkRateLimits,
   checkTransferLimits,
   headroomOf,
   needsSecondApproval,
@@ -83,14 +83,16 @@ test.each<[keyof Usage, number, string]>([
   ['requestsLastHour', 10, 'rate_limited'],
   ['clientRequestsLastHour', 5, 'rate_limited'],
 ])('%s stops requests from %i on, as %s', (counter, limit, code) => {
-  const askAt = (count: number) => () => checkPace(policy, { ...UNUSED, [counter]: count });
+  const askAt = (count: number) => () => checkRateLimits(policy, { ...UNUSED, [counter]: count });
   expect(askAt(limit - 1)).not.toThrow();
   expect([limit, limit + 1].map((count) => refusalOf(askAt(count)).code)).toEqual([code, code]);
 });
 
 test('the cool-down is stated in minutes, rounded up', () => {
   const brief = policyWith({ lifetimes: { ...policy.lifetimes, declineCoolDownSeconds: 61 } });
-  expect(refusalOf(() => checkPace(brief, { ...UNUSED, recentDeclines: 1 })).remedy).toContain(' 2 min');
+  expect(refusalOf(() => checkRateLimits(brief, { ...UNUSED, recentDeclines: 1 })).remedy).toContain(
+    ' 2 min',
+  );
 });
 
 test.each<[bigint, string, bigint, boolean]>([

@@ -1,7 +1,7 @@
 import Stripe from 'stripe';
 import { afterAll, expect, onTestFinished } from 'vitest';
 import type { ServerSettings } from '../../src/app/server.ts';
-import { readRecord } from '../../src/authorizations/store.ts';
+import { readAuthorization } from '../../src/authorizations/store.ts';
 import { JOB_NAMES, type JobName } from '../../src/db/jobs.ts';
 import { HANDLERS } from '../../src/jobs/handlers.ts';
 import { SWEEP, type JobQueue } from '../../src/jobs/queue.ts';
@@ -82,7 +82,7 @@ export async function openSite(stripe: StripeSettings) {
     sandbox,
     queued,
     advanceClock,
-    stored: async (id: string) => (await readRecord(sandbox.core.db, id))!,
+    stored: async (id: string) => (await readAuthorization(sandbox.core.db, id))!,
     /** Takes the record's job off the real queue, where it must be, and runs it `seconds` later. */
     runJob: async (name: JobName, id: string, seconds = 0) => {
       const jobs = await queued(name, id);

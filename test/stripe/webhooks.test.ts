@@ -1,7 +1,7 @@
 import Stripe from 'stripe';
 import { expect, test } from 'vitest';
-import { adjustmentsOf } from '../../src/authorizations/adjust.ts';
-import { catchUp } from '../../src/authorizations/catch-up.ts';
+import { adjustmentsOf } from '../../src/payments/adjustments.ts';
+import { syncFromProvider } from '../../src/payments/sync.ts';
 import { newOperator } from '../support/operator.ts';
 import { challenge, openStripe, to } from './harness.ts';
 import { newId, type Booking, type Dispute, type Refund } from './stand-in/objects.ts';
@@ -94,7 +94,7 @@ test('before the return it captures nothing, whatever it claims; after it, it ch
   const { id, url } = await agent.transfer(to('shop'));
   const back = await challenge(await enterCard(url, 'pm_card_authenticationRequired'));
   expect(await deliver(signed({ ...paymentOf(id), status: 'succeeded' }))).toBe(204);
-  await catchUp(sandbox.core, id);
+  await syncFromProvider(sandbox.core, id);
   expect([(await stored(id)).status, ...statusesOf(id)]).toEqual(['at_provider', 'requires_capture']);
 
   await person.open(back);

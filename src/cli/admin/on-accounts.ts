@@ -1,5 +1,5 @@
 import { isStoppable } from '../../authorizations/lifecycle.ts';
-import { unfinishedRecords } from '../../authorizations/read.ts';
+import { openAuthorizations } from '../../authorizations/read.ts';
 import { linkedCards } from '../../cards/cards.ts';
 import type { Db } from '../../db/database.ts';
 import { createDiscoveries } from '../../identity/issuer.ts';
@@ -58,7 +58,7 @@ export const unlink: PrepareTask = async ({ db }, [who]) => {
 };
 
 async function holdings(db: Db, principalIds: string[]): Promise<string> {
-  const waiting = (await Promise.all(principalIds.map((id) => unfinishedRecords(db, id))))
+  const waiting = (await Promise.all(principalIds.map((id) => openAuthorizations(db, id))))
     .flat()
     .filter(isStoppable);
   const cards = (await Promise.all(principalIds.map((id) => linkedCards(db, id)))).flat();

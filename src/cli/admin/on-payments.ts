@@ -1,5 +1,5 @@
 import { and, eq, inArray, isNull, ne } from 'drizzle-orm';
-import { readRecord } from '../../authorizations/store.ts';
+import { readAuthorization } from '../../authorizations/store.ts';
 import { authorizations } from '../../authorizations/tables.ts';
 import { endToEndId, moneyOf } from '../../authorizations/terms.ts';
 import type { Db } from '../../db/database.ts';
@@ -19,7 +19,7 @@ interface Target extends Pick<Freeze, 'principalId' | 'clientId'> {
 }
 
 export const settle: PrepareTask = async ({ db }, [id = '', outcome], { reference }) => {
-  const record = await readRecord(db, id.trim().toLowerCase());
+  const record = await readAuthorization(db, id.trim().toLowerCase());
   if (!record) throw new Error('There is no such record. Its id starts with auth_.');
   const { terms, status } = record;
   if (status !== 'processing' || terms.kind !== 'transfer')

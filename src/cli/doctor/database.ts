@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { openCheckpoint } from '../../audit/checkpoint.ts';
 import { latestCheckpoint } from '../../audit/tree.ts';
-import { SEALED_COLUMNS, sealedValues } from '../../authorizations/reseal.ts';
+import { ENCRYPTED_COLUMNS, encryptedValues } from '../../operations/reencrypt.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { Db } from '../../db/database.ts';
 import { migrationState } from '../../db/migrations.ts';
@@ -93,9 +93,9 @@ function wrongDatabase(topic: string, { message }: WrongDatabase): Finding {
 async function checkEncryption(db: Db, { ENCRYPTION_KEYS }: Settings): Promise<Finding> {
   const keyring = createKeyring(ENCRYPTION_KEYS);
   const sample = [];
-  for (const column of SEALED_COLUMNS) sample.push(...(await sealedValues(db, column, TOKENS_SAMPLED)));
+  for (const column of ENCRYPTED_COLUMNS) sample.push(...(await encryptedValues(db, column, TOKENS_SAMPLED)));
   const opened = await Promise.all(
-    sample.map(({ sealed, boundTo }) => keyring.open('provider-secret', sealed, boundTo)),
+    sample.map(({ encrypted, boundTo }) => keyring.decrypt('provider-secret', encrypted, boundTo)),
   );
   const closed = opened.filter((secret) => secret === undefined).length;
   if (closed === 0)

@@ -1,4 +1,4 @@
-import { adjustmentsOf, netOf, type Adjustment } from '../../authorizations/adjust.ts';
+import { adjustmentsOf, netOf, type Adjustment } from '../../payments/adjustments.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
 import { endToEndId } from '../../authorizations/terms.ts';
 import type { Db } from '../../db/database.ts';

@@ -1,5 +1,5 @@
 import { and, eq, gte, inArray, isNotNull, isNull, like, lt, lte, or, sql, type SQL } from 'drizzle-orm';
-import { externalKeyOf } from '../../authorizations/repeats.ts';
+import { externalKeyOf } from '../../requests/duplicates.ts';
 import { authorizations as records } from '../../authorizations/tables.ts';
 import type { Db } from '../../db/database.ts';
 import { nameKey } from '../../payees/payee.ts';

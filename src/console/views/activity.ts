@@ -1,7 +1,7 @@
 import type { Core } from '../../authorizations/core.ts';
 import { withQuery } from '../paths.ts';
 import { crossings, operations } from '../queries/events.ts';
-import { eventViews } from '../words/events.ts';
+import { eventViews } from '../messages/events.ts';
 
 const PAGE_SIZE = 50;
 

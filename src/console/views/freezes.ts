@@ -4,7 +4,7 @@ import { displayTime } from '../../pages/record-view.ts';
 import { allFreezes, isBlock, type Freeze } from '../../policy/freezes.ts';
 import { loadNames } from '../names.ts';
 import type { WhyNot } from '../standing.ts';
-import { frozenInWords } from '../words/actions.ts';
+import { frozenInWords } from '../messages/actions.ts';
 
 export async function freezesView(core: Core, whyNot: WhyNot, client: string): Promise<object> {
   const all = await allFreezes(core.db);

@@ -7,7 +7,7 @@ import { crossings } from '../queries/events.ts';
 import { passkeysToActivate } from '../queries/people.ts';
 import { owedRevocations, unknownOutcomes, waitingApprovals } from '../queries/records.ts';
 import type { WhyNot } from '../standing.ts';
-import { eventViews } from '../words/events.ts';
+import { eventViews } from '../messages/events.ts';
 import { chartsView, type Period } from './charts.ts';
 import { freezeViews } from './freezes.ts';
 import { proposalViews } from './proposals.ts';

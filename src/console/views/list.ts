@@ -2,7 +2,7 @@ import type { Site } from '../../pages/site.ts';
 import { LIST_PATH, withQuery } from '../paths.ts';
 import { pageOfRecords } from '../queries/records.ts';
 import { readSearch } from '../search-form.ts';
-import { STATUS_LABELS } from '../words/records.ts';
+import { STATUS_LABELS } from '../messages/records.ts';
 import { timesIn } from '../zone.ts';
 import { recordRows } from './rows.ts';
 

@@ -1,6 +1,6 @@
 import type { Core } from '../../authorizations/core.ts';
-import { listRecords } from '../../authorizations/read.ts';
-import { measureUsage } from '../../authorizations/usage.ts';
+import { listAuthorizations } from '../../authorizations/read.ts';
+import { loadUsage } from '../../requests/usage.ts';
 import { linkedCards } from '../../cards/cards.ts';
 import { standingLinks } from '../../identity/links.ts';
 import { findPerson } from '../../identity/people.ts';
@@ -18,7 +18,7 @@ import { LIST_PATH, personPath, withQuery } from '../paths.ts';
 import { accountEvents } from '../queries/events.ts';
 import { findAgentPrincipal } from '../queries/people.ts';
 import type { WhyNot } from '../standing.ts';
-import { eventViews } from '../words/events.ts';
+import { eventViews } from '../messages/events.ts';
 import { freezeViews } from './freezes.ts';
 import { proposalViews } from './proposals.ts';
 import { recordRows } from './rows.ts';
@@ -42,7 +42,7 @@ export async function personView(
 
   const [link] = await standingLinks(db, [id]);
   const ids = link?.acceptedAt ? [link.browserId, link.agentId] : [id];
-  const history = await listRecords(core, ids, { limit: RECORDS_SHOWN });
+  const history = await listAuthorizations(core, ids, { limit: RECORDS_SHOWN });
   const events = await accountEvents(db, id, { before, size: EVENTS_SHOWN });
   const freezes = await freezesNaming(db, id);
   const names = await loadNames(core, [link?.browserId, link?.agentId]);
@@ -77,7 +77,7 @@ async function budgetsOf(core: Core, principal: Principal): Promise<object[]> {
   const budgets = [];
   for (const [currency, caps] of core.policy.currencies) {
     const caller = { principal, clientId: '' };
-    const usage = await measureUsage(core.db, core.policy, caller, core.clock(), {
+    const usage = await loadUsage(core.db, core.policy, caller, core.clock(), {
       money: { minor: 0n, currency },
     });
     const meter = (used: bigint, cap: bigint): object => ({

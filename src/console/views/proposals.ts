@@ -5,7 +5,7 @@ import { openProposals } from '../../operations/proposals.ts';
 import { displayTime } from '../../pages/record-view.ts';
 import { loadNames, type Names } from '../names.ts';
 import type { WhyNot } from '../standing.ts';
-import { jointInWords } from '../words/actions.ts';
+import { jointInWords } from '../messages/actions.ts';
 
 /** The open proposals: all, or those about one record or principal. */
 export async function proposalViews(core: Core, whyNot: WhyNot, aboutId?: string): Promise<object[]> {

@@ -1,14 +1,14 @@
 import { eventsOf, type AuditEvent } from '../../audit/events.ts';
-import { adjustmentsOf } from '../../authorizations/adjust.ts';
+import { adjustmentsOf } from '../../payments/adjustments.ts';
 import type { Core } from '../../authorizations/core.ts';
 import { upToDate } from '../../authorizations/expire.ts';
 import { isStoppable } from '../../authorizations/lifecycle.ts';
-import { readRecord } from '../../authorizations/store.ts';
+import { readAuthorization } from '../../authorizations/store.ts';
 import { ADJUSTMENT_KINDS, type Authorization } from '../../authorizations/tables.ts';
-import { warningsForApprover, type Warning } from '../../authorizations/warnings.ts';
+import { warningsForApprover, type Warning } from '../../consent/warnings.ts';
 import type { Action } from '../../operations/actions.ts';
 import { displayTime, recordView } from '../../pages/record-view.ts';
-import { WARNING_WORDS } from '../../pages/words.ts';
+import { WARNING_MESSAGES } from '../../pages/messages.ts';
 import type { Confirmation } from '../../passkeys/assertion.ts';
 import { freezesOn } from '../../policy/freezes.ts';
 import { isId } from '../../values/ids.ts';
@@ -18,15 +18,15 @@ import { loadNames } from '../names.ts';
 import { LIST_PATH, recordPath, withQuery } from '../paths.ts';
 import { code, say, type Phrase } from '../phrase.ts';
 import type { WhyNot } from '../standing.ts';
-import { eventViews } from '../words/events.ts';
-import { standingInWords, STATUS_LABELS } from '../words/records.ts';
+import { eventViews } from '../messages/events.ts';
+import { standingInWords, STATUS_LABELS } from '../messages/records.ts';
 import { freezeViews } from './freezes.ts';
 import { proposalViews } from './proposals.ts';
 
 export async function recordPageView(core: Core, whyNot: WhyNot, typedId: string): Promise<object> {
   const { db } = core;
   const id = typedId.trim().toLowerCase();
-  const stored = isId('auth', id) ? await readRecord(db, id) : undefined;
+  const stored = isId('auth', id) ? await readAuthorization(db, id) : undefined;
   if (!stored)
     throw new Refusal('not_found', 'There is no such record.', 'Check that you copied the whole id.');
   const record = await upToDate(core, stored);
@@ -39,7 +39,7 @@ export async function recordPageView(core: Core, whyNot: WhyNot, typedId: string
     standing: standingInWords(record),
     isFlagged: status === 'processing' && record.flaggedAt !== null,
     expiresAt: isStoppable(record) && displayTime(record.expiresAt),
-    warnings: (await warningsOf(core, record, events)).map((warning) => WARNING_WORDS[warning]),
+    warnings: (await warningsOf(core, record, events)).map((warning) => WARNING_MESSAGES[warning]),
     parties: await partiesOf(core, record, events),
     money: terms.kind === 'transfer' && { amount: terms.amount, currency: terms.currency },
     adjustmentKinds: ADJUSTMENT_KINDS,

@@ -5,7 +5,7 @@ import { moneyOf } from '../../authorizations/terms.ts';
 import { displayMoney } from '../../values/money.ts';
 import { loadNames } from '../names.ts';
 import { recordPath } from '../paths.ts';
-import { STATUS_LABELS } from '../words/records.ts';
+import { STATUS_LABELS } from '../messages/records.ts';
 
 /** The lines of a table of records. `when` gives the last column. */
 export async function recordRows(

@@ -1,7 +1,7 @@
 import { Eta } from 'eta';
 import { packagePath } from '../../values/package-path.ts';
 import type { Report } from '../run.ts';
-import { happenedInWords, outcomeInWords, summaryOf } from './words.ts';
+import { happenedInWords, outcomeInWords, summaryOf } from './messages.ts';
 
 // Eta's escaping serves XML as well as HTML.
 const eta = new Eta({ views: packagePath('templates/crossing'), autoTrim: false });

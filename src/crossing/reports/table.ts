@@ -1,5 +1,5 @@
 import type { Report, Result } from '../run.ts';
-import { happenedInWords, outcomeInWords, summaryOf } from './words.ts';
+import { happenedInWords, outcomeInWords, summaryOf } from './messages.ts';
 
 const INDENT = '  ';
 const GAP = ' | ';

@@ -1,6 +1,6 @@
 import { and, eq, exists, gt, isNotNull, isNull, notInArray } from 'drizzle-orm';
 import type { AuditEvent } from '../../audit/events.ts';
-import type { News } from '../../audit/news.ts';
+import type { Notification } from '../../audit/notifications.ts';
 import type { Db } from '../../db/database.ts';
 import { everSamePersonAs, standingLinks } from '../../identity/links.ts';
 import { findPeople, type Person } from '../../identity/people.ts';
@@ -20,11 +20,11 @@ export interface Recipient {
 /** Each address once. */
 export async function recipientsOf(
   db: Db,
-  news: News,
+  notification: Notification,
   { principalId, at }: AuditEvent,
 ): Promise<Recipient[]> {
   if (!principalId) return [];
-  const found = await (news === 'approval-waiting' ? approversFor : holdersOf)(db, principalId, at);
+  const found = await (notification === 'approval-waiting' ? approversFor : holdersOf)(db, principalId, at);
   const byAddress = new Map<string, Recipient>();
   for (const { id, email, mailable } of found.toSorted((a, b) => a.id.localeCompare(b.id))) {
     if (mailable && email && isMailAddress(email))
@@ -54,7 +54,7 @@ async function approversFor(db: Db, initiatorId: string, at: Date): Promise<Pers
     );
 }
 
-/** An agent's principal may never sign in, so its news also goes to whoever acted for it at the time. */
+/** An agent's principal may never sign in, so its mail also goes to whoever acted for it at the time. */
 async function holdersOf(db: Db, principalId: string, at: Date): Promise<Person[]> {
   const [link] = await standingLinks(db, [principalId]);
   const wasLinked = link?.acceptedAt && link.acceptedAt <= at;

@@ -1,11 +1,11 @@
 import { eq } from 'drizzle-orm';
 import type { NodemailerError } from 'nodemailer';
-import { newsIn } from '../../audit/news.ts';
+import { notificationFor } from '../../audit/notifications.ts';
 import { auditEvents } from '../../audit/tables.ts';
 import type { Core } from '../../authorizations/core.ts';
 import { DAY_SECONDS, secondsBetween } from '../../values/clock.ts';
 import { canonicalDigest } from '../../values/digest.ts';
-import { writeLetter } from './letter.ts';
+import { writeEmail } from './email.ts';
 import { recipientsOf } from './recipients.ts';
 
 const GIVE_UP_SECONDS = 4 * DAY_SECONDS;
@@ -13,7 +13,7 @@ const SEND_TIMEOUT_MS = 30_000;
 
 /**
  * The subject is an audit event's id. With several recipients, each gets a job of their own, with their
- * id added, so that one full mailbox neither holds up the others nor sends them the letter again.
+ * id added, so that one full mailbox neither holds up the others nor sends them the email again.
  */
 export async function sendMail(core: Core, subjectId: string): Promise<void> {
   const [eventId, personId] = subjectId.split(' ');
@@ -21,14 +21,14 @@ export async function sendMail(core: Core, subjectId: string): Promise<void> {
     .select()
     .from(auditEvents)
     .where(eq(auditEvents.id, Number(eventId)));
-  const news = event && newsIn(event);
-  if (!news) return;
+  const notification = event && notificationFor(event);
+  if (!notification) return;
   if (secondsBetween(event.at, core.clock()) > GIVE_UP_SECONDS) {
     core.log.error({ eventId, personId }, 'a mail could not be sent in time, and is dropped');
     return;
   }
 
-  const everyone = await recipientsOf(core.db, news, event);
+  const everyone = await recipientsOf(core.db, notification, event);
   if (!personId && everyone.length > 1) {
     await core.db.transaction(async (tx) => {
       for (const one of everyone) await core.jobs.enqueue(tx, 'mail', `${eventId} ${one.personId}`, 0);
@@ -37,13 +37,13 @@ export async function sendMail(core: Core, subjectId: string): Promise<void> {
   }
 
   const recipient = everyone.find((one) => !personId || one.personId === personId);
-  const letter = recipient && (await writeLetter(core, news, event));
-  if (!letter) return;
+  const email = recipient && (await writeEmail(core, notification, event));
+  if (!email) return;
   if (!core.mailer) throw new Error('Mail is off on this replica');
   const digest = canonicalDigest([event.id, event.at.toISOString(), recipient.personId]);
   try {
     await core.mailer.sendMail({
-      ...letter,
+      ...email,
       to: { name: '', address: recipient.address },
       // The same on every try, so that a mailbox can drop a copy sent after a lost answer.
       messageId: `<${digest.toString('hex', 0, 16)}@${core.relyingParty.id}>`,

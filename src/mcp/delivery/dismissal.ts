@@ -2,7 +2,7 @@ import { eventsOf, recordEvent } from '../../audit/events.ts';
 import { announceChange } from '../../authorizations/changes.ts';
 import type { Core } from '../../authorizations/core.ts';
 import { isFinal } from '../../authorizations/status.ts';
-import { withRecord } from '../../authorizations/store.ts';
+import { withAuthorization } from '../../authorizations/store.ts';
 import type { Db } from '../../db/database.ts';
 import { isOutage } from '../../db/outage.ts';
 import { agentActor, type Caller } from '../../identity/principal.ts';
@@ -12,7 +12,7 @@ const EVENT = 'prompt_dismissed';
 /** Leaves the record as it is, and wakes the call that pushed this prompt, on any replica. Safe to repeat. */
 export function dismissPrompt(core: Core, caller: Caller, id: string, promptId: string): Promise<void> {
   const principalId = caller.principal.id;
-  return withRecord(core, { id, principalId }, async (record, tx) => {
+  return withAuthorization(core, { id, principalId }, async (record, tx) => {
     if (isFinal(record.status) || (await hasEvent(tx, id, promptId))) return;
     await recordEvent(tx, {
       at: core.clock(),

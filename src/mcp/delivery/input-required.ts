@@ -1,13 +1,13 @@
 import { inputRequired, inputResponse } from '@modelcontextprotocol/server';
-import type { Admitted } from '../../authorizations/admit.ts';
+import type { Requested } from '../../requests/create.ts';
 import { getOwn } from '../../authorizations/read.ts';
-import { declineInClient } from '../../authorizations/stop.ts';
+import { declineInClient } from '../../consent/withdraw.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
 import { Refusal } from '../../values/refusal.ts';
 import type { Call, Outcome } from '../exchange.ts';
-import { admittedResult } from '../record.ts';
+import { requestedResult } from '../record.ts';
 import { promptFor } from './prompt.ts';
-import { openTicket, sealTicket } from './ticket.ts';
+import { readResumeToken, issueResumeToken } from './resume-token.ts';
 import { hold, isWorthWaitingFor } from './waiting.ts';
 
 const PROMPT_KEY = 'confirm';
@@ -19,21 +19,21 @@ interface Round {
 }
 
 /** Revision 2026-07-28. Only this first round holds the URL: a client prompts each time it sees one. */
-export async function askForInput(call: Call, { record, existing }: Admitted): Promise<Outcome> {
+export async function askForInput(call: Call, { record, existing }: Requested): Promise<Outcome> {
   return inputRequired({
     inputRequests: { [PROMPT_KEY]: inputRequired.elicitUrl(promptFor(call.core, record)) },
-    requestState: await sealRound(call, record, { existing, held: 0 }),
+    requestState: await tokenForRound(call, record, { existing, held: 0 }),
   });
 }
 
 /** A retry never runs its tool again. `accept` is consent to open the link, and moves nothing. */
 export async function resume(call: Call, requestState: unknown): Promise<Outcome> {
   const { core, caller, holds } = call;
-  const ticket = await openTicket<Round>(core, caller, useOf(call), requestState);
-  if (!ticket) throw invalidState();
-  const { authorizationId, note } = ticket;
+  const token = await readResumeToken<Round>(core, caller, useOf(call), requestState);
+  if (!token) throw invalidState();
+  const { authorizationId, note } = token;
   const finish = (record: Authorization): Outcome =>
-    admittedResult(core, { record, existing: note.existing });
+    requestedResult(core, { record, existing: note.existing });
 
   const action = note.held === 0 ? answerTo(call) : 'accept';
   if (action === 'decline') return finish(await declineInClient(core, caller, authorizationId));
@@ -44,7 +44,7 @@ export async function resume(call: Call, requestState: unknown): Promise<Outcome
   if (!latest) return finish(record);
   const held = note.held + 1;
   if (!isWorthWaitingFor(latest) || held >= holds.retries || core.changes.draining) return finish(latest);
-  return inputRequired({ requestState: await sealRound(call, latest, { ...note, held }) });
+  return inputRequired({ requestState: await tokenForRound(call, latest, { ...note, held }) });
 }
 
 /** No answer is taken as a dismissal: the result then carries the link, and nobody is asked twice. */
@@ -53,8 +53,8 @@ function answerTo({ request }: Call): 'accept' | 'decline' | 'cancel' {
   return response.kind === 'elicit' ? response.action : 'cancel';
 }
 
-function sealRound(call: Call, record: Authorization, round: Round): Promise<string> {
-  return sealTicket(call.core, call.caller, useOf(call), record, round);
+function tokenForRound(call: Call, record: Authorization, round: Round): Promise<string> {
+  return issueResumeToken(call.core, call.caller, useOf(call), record, round);
 }
 
 /** With the arguments bound, one payment's outcome can't be passed off as the answer to another. */

@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
-import type { Admitted } from '../../authorizations/admit.ts';
+import type { Requested } from '../../requests/create.ts';
 import type { Core } from '../../authorizations/core.ts';
 import { isFinal } from '../../authorizations/status.ts';
-import { declineInClient } from '../../authorizations/stop.ts';
+import { declineInClient } from '../../consent/withdraw.ts';
 import type { Caller } from '../../identity/principal.ts';
 import type { Call, Outcome } from '../exchange.ts';
 import { Rejection } from '../http/rejection.ts';
-import { admittedResult } from '../record.ts';
+import { requestedResult } from '../record.ts';
 import { dismissPrompt, isDismissed } from './dismissal.ts';
 import { promptFor } from './prompt.ts';
-import { openTicket, sealTicket } from './ticket.ts';
+import { readResumeToken, issueResumeToken } from './resume-token.ts';
 import { hold } from './waiting.ts';
 
 const USE = ['prompt'];
@@ -23,11 +23,11 @@ export interface Answer {
 
 /**
  * Revisions before 2026-07-28: the prompt goes down the call's own stream. The SDK's `elicitInput`
- * would expect the answer in this process, so the request's id is a ticket that any replica can open.
+ * would expect the answer in this process, so the request's id is a resume token that any replica can open.
  */
-export async function pushPrompt(call: Call, admitted: Admitted): Promise<Outcome> {
+export async function pushPrompt(call: Call, requested: Requested): Promise<Outcome> {
   const { core, caller, holds } = call;
-  const { record } = admitted;
+  const { record } = requested;
   const elicitationId = randomUUID();
 
   const latest = await hold(call, record, {
@@ -35,7 +35,7 @@ export async function pushPrompt(call: Call, admitted: Admitted): Promise<Outcom
     before: async () =>
       push(call, {
         jsonrpc: '2.0',
-        id: await sealTicket(core, caller, USE, record, { elicitationId }),
+        id: await issueResumeToken(core, caller, USE, record, { elicitationId }),
         method: 'elicitation/create',
         params: { mode: 'url', elicitationId, ...promptFor(core, record) },
       }),
@@ -45,14 +45,14 @@ export async function pushPrompt(call: Call, admitted: Admitted): Promise<Outcom
     const params = { elicitationId };
     await push(call, { jsonrpc: '2.0', method: 'notifications/elicitation/complete', params });
   }
-  return admittedResult(core, { ...admitted, record: latest ?? record });
+  return requestedResult(core, { ...requested, record: latest ?? record });
 }
 
 /** Runs on whichever replica the answer reaches, even after the call that prompted has ended. */
 export async function applyAnswer(core: Core, caller: Caller, { id, action }: Answer): Promise<void> {
-  const ticket = await openTicket<{ elicitationId: string }>(core, caller, USE, id);
-  if (!ticket) throw new Rejection(400, 'That answers no open prompt of this user and client.');
-  const { authorizationId, note } = ticket;
+  const token = await readResumeToken<{ elicitationId: string }>(core, caller, USE, id);
+  if (!token) throw new Rejection(400, 'That answers no open prompt of this user and client.');
+  const { authorizationId, note } = token;
 
   // Consent to open the link, and nothing more.
   if (action === 'accept') return;

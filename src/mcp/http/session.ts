@@ -12,13 +12,13 @@ export interface Session {
   opensLinks: boolean;
 }
 
-export function sealSession(core: Core, caller: Caller, session: Session): Promise<string> {
-  return core.keyring.seal('mcp-session', JSON.stringify(session), ownerOf(caller));
+export function encryptSession(core: Core, caller: Caller, session: Session): Promise<string> {
+  return core.keyring.encrypt('mcp-session', JSON.stringify(session), ownerOf(caller));
 }
 
 export async function openSession(core: Core, caller: Caller, header: unknown): Promise<Session | undefined> {
   if (typeof header !== 'string') return undefined;
-  const opened = await core.keyring.open('mcp-session', header, ownerOf(caller));
+  const opened = await core.keyring.decrypt('mcp-session', header, ownerOf(caller));
   // 404 is what tells a client to start a new session.
   if (opened === undefined) throw new Rejection(404, 'There is no such session. Initialize again.');
   return JSON.parse(opened) as Session;

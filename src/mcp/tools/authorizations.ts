@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { getOwn, listRecords } from '../../authorizations/read.ts';
-import { MAX_EXTERNAL_ID_LENGTH } from '../../authorizations/request-transfer.ts';
+import { getOwn, listAuthorizations } from '../../authorizations/read.ts';
+import { MAX_EXTERNAL_ID_LENGTH } from '../../requests/transfer.ts';
 import { OPEN_STATUSES, STATUSES } from '../../authorizations/status.ts';
-import { cancel } from '../../authorizations/stop.ts';
+import { cancel } from '../../consent/withdraw.ts';
 import { KINDS } from '../../authorizations/terms.ts';
 import { parseDisplayText } from '../../values/display-text.ts';
 import { DEFAULT_HOLDS, hold } from '../delivery/waiting.ts';
 import { recordInWords, recordResult, recordView, viewOf } from '../record.ts';
-import { listInWords, resultOf } from '../words.ts';
+import { listInWords, resultOf } from '../messages.ts';
 import {
   authorizationId,
   DEFAULT_PAGE_SIZE,
@@ -72,7 +72,7 @@ export const listAuthorizationsTool = defineTool({
   }),
   output: z.object({ authorizations: z.array(recordView), next_cursor: nextCursor }),
   async run({ core, caller }, { status, kind, external_id, cursor, limit = DEFAULT_PAGE_SIZE }) {
-    const page = await listRecords(core, [caller.principal.id], {
+    const page = await listAuthorizations(core, [caller.principal.id], {
       statuses: status === 'open' ? OPEN_STATUSES : status && [status],
       kind,
       externalId: external_id && parseDisplayText('external_id', external_id, MAX_EXTERNAL_ID_LENGTH),

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { requestCardLink } from '../../authorizations/request-card-link.ts';
-import { unlinkCard } from '../../authorizations/unlink-card.ts';
+import { requestCardLink } from '../../requests/card-link.ts';
+import { unlinkCard } from '../../operations/unlink-card.ts';
 import { hasExpired, linkedCards, summaryOf } from '../../cards/cards.ts';
 import { agentActor } from '../../identity/principal.ts';
 import { deliver } from '../delivery/deliver.ts';
 import { cardView, recordView } from '../record.ts';
-import { cardInWords, listInWords, quoted, resultOf } from '../words.ts';
+import { cardInWords, listInWords, quoted, resultOf } from '../messages.ts';
 import { fields, idempotencyKey, textOrInteger, wait } from './fields.ts';
 import { defineTool, READ_ONLY } from './tool.ts';
 

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { expireDue } from '../../authorizations/expire.ts';
-import { measureUsage } from '../../authorizations/usage.ts';
+import { expireOverdue } from '../../authorizations/expire.ts';
+import { loadUsage } from '../../requests/usage.ts';
 import { headroomOf } from '../../policy/limits.ts';
 import { parseCurrency } from '../../values/currency.ts';
 import { decimalAmount } from '../../values/money.ts';
 import type { Exchange } from '../exchange.ts';
-import { resultOf } from '../words.ts';
+import { resultOf } from '../messages.ts';
 import { fields } from './fields.ts';
 import { whoCanBePaid } from './list-payees.ts';
 import { defineTool, READ_ONLY } from './tool.ts';
@@ -42,11 +42,11 @@ export const getLimitsTool = defineTool({
     const { core, caller } = call;
     const { policy } = core;
     const codes = currency === undefined ? policy.currencies.keys() : [parseCurrency(currency)];
-    await expireDue(core, caller.principal.id);
+    await expireOverdue(core, caller.principal.id);
 
     const currencies: CurrencyLimits[] = [];
     for (const code of codes) currencies.push(await limitsIn(call, code));
-    const usage = await measureUsage(core.db, policy, caller, core.clock());
+    const usage = await loadUsage(core.db, policy, caller, core.clock());
     const requestsLeft = Math.min(
       policy.requestsPerHour.principal - usage.requestsLastHour,
       policy.requestsPerHour.client - usage.clientRequestsLastHour,
@@ -58,15 +58,15 @@ export const getLimitsTool = defineTool({
       requests_left_this_hour: Math.max(requestsLeft, 0),
       only_listed_payees: policy.onlyListedPayees,
     };
-    const pace =
+    const rates =
       `${view.open_requests} of at most ${view.max_open_requests} requests are open, and ` +
       `${view.requests_left_this_hour} more can be made this hour.`;
-    return resultOf(view, [...currencies.map(limitsInWords), pace, whoCanBePaid(policy)].join('\n'));
+    return resultOf(view, [...currencies.map(limitsInWords), rates, whoCanBePaid(policy)].join('\n'));
   },
 });
 
 async function limitsIn({ core, caller }: Exchange, currency: string): Promise<CurrencyLimits> {
-  const usage = await measureUsage(core.db, core.policy, caller, core.clock(), {
+  const usage = await loadUsage(core.db, core.policy, caller, core.clock(), {
     money: { minor: 0n, currency },
   });
   const room = headroomOf(core.policy, caller.clientId, currency, usage);

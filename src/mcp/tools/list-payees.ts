@@ -4,7 +4,7 @@ import type { Policy } from '../../policy/policy.ts';
 import { toPage } from '../../values/page.ts';
 import { Refusal } from '../../values/refusal.ts';
 import { payeeView } from '../record.ts';
-import { listInWords, payeeInWords, quoted, resultOf } from '../words.ts';
+import { listInWords, payeeInWords, quoted, resultOf } from '../messages.ts';
 import { DEFAULT_PAGE_SIZE, fields, nextCursor, paging, textOrInteger } from './fields.ts';
 import { defineTool, READ_ONLY } from './tool.ts';
 

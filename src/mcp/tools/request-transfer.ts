@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { requestTransfer } from '../../authorizations/request-transfer.ts';
+import { requestTransfer } from '../../requests/transfer.ts';
 import { deliver } from '../delivery/deliver.ts';
 import { recordView } from '../record.ts';
 import { fields, idempotencyKey, textOrInteger, wait } from './fields.ts';
@@ -55,7 +55,7 @@ export const requestTransferTool = defineTool({
   output: recordView,
   checksBlock: true,
   async run(call, args) {
-    const admitted = await requestTransfer(call.core, call.caller, {
+    const requested = await requestTransfer(call.core, call.caller, {
       amount: args.amount,
       currency: args.currency,
       payeeId: args.payee_id,
@@ -66,6 +66,6 @@ export const requestTransferTool = defineTool({
       repeatOf: args.repeat_of,
       idempotencyKey: args.idempotency_key,
     });
-    return deliver(call, admitted, args.wait);
+    return deliver(call, requested, args.wait);
   },
 });

@@ -39,8 +39,8 @@ export function createOauthBank(settings: OauthBankSettings): OauthBank {
 
     readReturn: (query) => readReturn(settings.issuer, query),
 
-    redeem: (order, arrival, deadline) =>
-      atBank('redeem the code', deadline, (bank) => redeem(bank, order, arrival)),
+    redeem: (order, callback, deadline) =>
+      atBank('redeem the code', deadline, (bank) => redeem(bank, order, callback)),
 
     pay: (order, funding, deadline) =>
       atBank("learn the payment's outcome", deadline, (bank) => pay(bank, order, funding)),

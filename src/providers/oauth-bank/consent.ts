@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as oauth from 'openid-client';
 import { z } from 'zod';
-import type { Arrival, Order, Redemption, ReturnReading, Visit } from '../contract.ts';
+import type { ProviderCallback, Order, Redemption, ReturnReading, Visit } from '../contract.ts';
 import type { Connection } from './connection.ts';
 import { detailFor } from './details.ts';
 import { parseAnswer } from './errors.ts';
@@ -51,11 +51,11 @@ export function readReturn(issuer: string, query: URLSearchParams): ReturnReadin
 export async function redeem(
   { config, DPoP, apiUrl, freshTokens }: Connection,
   order: Order,
-  arrival: Arrival,
+  callback: ProviderCallback,
 ): Promise<Redemption> {
-  const returnedTo = new URL(arrival.returnUrl);
-  returnedTo.search = arrival.query.toString();
-  const checks = { expectedState: arrival.state, pkceCodeVerifier: arrival.secrets };
+  const returnedTo = new URL(callback.returnUrl);
+  returnedTo.search = callback.query.toString();
+  const checks = { expectedState: callback.state, pkceCodeVerifier: callback.secrets };
   const answer = await oauth.authorizationCodeGrant(
     config,
     returnedTo,

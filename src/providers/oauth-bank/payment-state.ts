@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import type { PaymentState, RejectionCause, Statement } from '../contract.ts';
+import type { PaymentState, RejectionCause, BookingDetails } from '../contract.ts';
 import type { Instruction } from './details.ts';
 import { BankError, parseAnswer } from './errors.ts';
 
@@ -42,7 +42,7 @@ export function readPayment(answer: unknown, instruction: Instruction): PaymentS
     throw new BankError(`the bank answered about another payment (${differing.join(', ')})`);
   }
 
-  const statement: Statement = {
+  const statement: BookingDetails = {
     providerReference: found.paymentId,
     payerAccount: found.debtorAccount && `****${found.debtorAccount.last4}`,
     bookingDate: found.bookingDate,

@@ -52,8 +52,8 @@ export function createStripe(settings: StripeSettings): Provider {
 
     readReturn,
 
-    redeem: (order, arrival, deadline) =>
-      atStripe(settings, 'confirm the intent', deadline, (stripe) => redeem(stripe, order, arrival)),
+    redeem: (order, callback, deadline) =>
+      atStripe(settings, 'confirm the intent', deadline, (stripe) => redeem(stripe, order, callback)),
 
     pay: (order, { token }, deadline) =>
       atStripe(settings, 'learn the capture’s outcome', deadline, (stripe) => capture(stripe, order, token)),

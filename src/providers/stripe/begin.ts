@@ -1,5 +1,5 @@
 import type Stripe from 'stripe';
-import type { CardForm, Declined, Opening, Order, Start } from '../contract.ts';
+import type { CardForm, Declined, ConsentPage, Order, Start } from '../contract.ts';
 import { toStripe } from './amounts.ts';
 import { StripeFault, unlessMissing } from './client.ts';
 import { declinedBy } from './declines.ts';
@@ -44,7 +44,7 @@ export async function begin(
   publishableKey: string,
   order: Order,
   { state, returnUrl, payerRef: customer, cardToken: card }: Start,
-): Promise<Opening | Declined> {
+): Promise<ConsentPage | Declined> {
   if (!customer) throw new StripeFault('there is no customer');
   if (order.providerRef) await release(stripe, order.providerRef);
 

@@ -1,6 +1,6 @@
 import Stripe from 'stripe';
 import { decimalAmount } from '../../values/money.ts';
-import type { PaymentState, Statement, TransferOrder } from '../contract.ts';
+import type { PaymentState, BookingDetails, TransferOrder } from '../contract.ts';
 import { fromStripe } from './amounts.ts';
 import { dayOf, StripeFault } from './client.ts';
 import { isAsSigned } from './terms.ts';
@@ -50,7 +50,7 @@ function readPayment(
   order: TransferOrder,
 ): PaymentState | { state: 'not_found' } {
   if (!isAsSigned(intent, order)) throw new StripeFault('the intent has other terms than were signed');
-  const statement = statementOf(intent);
+  const statement = bookingDetailsOf(intent);
   switch (intent.status) {
     case 'succeeded':
       // Neither "paid" nor "not paid" would be true, so an operator has to settle it.
@@ -71,7 +71,7 @@ function readPayment(
   }
 }
 
-function statementOf({ id, latest_charge }: Stripe.PaymentIntent): Statement {
+function bookingDetailsOf({ id, latest_charge }: Stripe.PaymentIntent): BookingDetails {
   const charge = typeof latest_charge === 'object' ? latest_charge : null;
   const booking = typeof charge?.balance_transaction === 'object' ? charge.balance_transaction : null;
   const last4 = charge?.payment_method_details?.card?.last4;

@@ -1,6 +1,6 @@
 import type Stripe from 'stripe';
 import { isLoopback } from '../../values/loopback.ts';
-import type { Arrival, Order, Redemption, ReturnReading } from '../contract.ts';
+import type { ProviderCallback, Order, Redemption, ReturnReading } from '../contract.ts';
 import { withState, type Secrets } from './begin.ts';
 import { idOf, StripeFault } from './client.ts';
 import { declined, declinedBy, declinedCard } from './declines.ts';
@@ -18,14 +18,14 @@ export function readReturn(query: URLSearchParams): ReturnReading {
 }
 
 /** Confirms the intent, or reads it after 3-D Secure. At most it holds an amount or keeps a card. */
-export async function redeem(stripe: Stripe, order: Order, arrival: Arrival): Promise<Redemption> {
+export async function redeem(stripe: Stripe, order: Order, callback: ProviderCallback): Promise<Redemption> {
   const id = order.providerRef;
   if (!id) throw new StripeFault('there is no intent');
-  const secrets = JSON.parse(arrival.secrets) as Secrets;
+  const secrets = JSON.parse(callback.secrets) as Secrets;
 
   const intent = secrets.confirmed
     ? await retrieve(stripe, order, id)
-    : await confirm(stripe, order, id, secrets, arrival).catch(declinedBy);
+    : await confirm(stripe, order, id, secrets, callback).catch(declinedBy);
   if ('grant' in intent) return intent;
   if (!isAsSigned(intent, order) || idOf(intent.customer) !== secrets.customer) return { grant: 'different' };
 
@@ -55,7 +55,7 @@ async function confirm(
   { kind, authorizationId }: Order,
   id: string,
   { card }: Secrets,
-  { query, returnUrl, nextState }: Arrival,
+  { query, returnUrl, nextState }: ProviderCallback,
 ): Promise<Intent> {
   const token = query.get(TOKEN_FIELD);
   const source = card ? { payment_method: card } : token && { confirmation_token: token };

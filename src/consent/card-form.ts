@@ -1,0 +1,25 @@
+import { and, eq, gt } from 'drizzle-orm';
+import { isSameBrowser, secretsOf, type ConsentSecrets } from './redirect.ts';
+import type { Core } from '../authorizations/core.ts';
+import { attempts } from '../authorizations/tables.ts';
+import type { Visited } from './open.ts';
+
+/** The live attempt's card form, for the initiator in the browser that signed, and for nobody else (G1). */
+export async function cardFormFor(
+  core: Core,
+  record: Visited,
+  cookieOf: (attemptId: string) => string | undefined,
+): Promise<ConsentSecrets['page']> {
+  const [attempt] = await core.db
+    .select()
+    .from(attempts)
+    .where(
+      and(
+        eq(attempts.authorizationId, record.id),
+        eq(attempts.stage, record.stage),
+        gt(attempts.expiresAt, core.clock()),
+      ),
+    );
+  if (!attempt || !isSameBrowser(attempt, cookieOf)) return undefined;
+  return (await secretsOf(core, attempt, record)).page;
+}

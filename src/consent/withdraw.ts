@@ -1,0 +1,43 @@
+import { agentActor, personActor, type Caller, type Principal } from '../identity/principal.ts';
+import { Refusal } from '../values/refusal.ts';
+import type { Core } from '../authorizations/core.ts';
+import { getOwn } from '../authorizations/read.ts';
+import { tryTransition } from '../authorizations/store.ts';
+import type { Authorization } from '../authorizations/tables.ts';
+import type { Visited } from './open.ts';
+
+/** Safe to repeat. It refuses when money has moved or may have, so that no agent takes it for stopped. */
+export async function cancel(core: Core, caller: Caller, id: string): Promise<Authorization> {
+  const own = await getOwn(core, caller.principal, id);
+  const step = { type: 'stopped', reason: 'cancelled_by_agent' } as const;
+  const record = await tryTransition(core, own, step, { actor: agentActor(caller) });
+  if (record.status === 'processing' || record.status === 'completed') {
+    throw new Refusal(
+      'not_cancellable',
+      `${record.id} is ${record.status} and can no longer be cancelled.`,
+      'Do not request it again. Read its outcome with get_authorization.',
+      record.id,
+    );
+  }
+  return record;
+}
+
+/** The client answered the elicitation with `decline`. A signed record is left as it is. */
+export async function declineInClient(core: Core, caller: Caller, id: string): Promise<Authorization> {
+  const own = await getOwn(core, caller.principal, id);
+  return tryTransition(
+    core,
+    own,
+    { type: 'stopped', reason: 'declined_in_client' },
+    { actor: agentActor(caller) },
+  );
+}
+
+export function declineOnPage(core: Core, person: Principal, record: Visited): Promise<Authorization> {
+  return tryTransition(
+    core,
+    record,
+    { type: 'stopped', reason: 'declined_by_person' },
+    { actor: personActor(person) },
+  );
+}

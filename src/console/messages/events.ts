@@ -1,0 +1,154 @@
+import type { Actor, AuditEvent } from '../../audit/events.ts';
+import type { Core } from '../../authorizations/core.ts';
+import type { Reason } from '../../authorizations/status.ts';
+import type { Action } from '../../operations/actions.ts';
+import { loadNames, type Names } from '../names.ts';
+import { code, say, type Phrase } from '../phrase.ts';
+import { findProposals } from '../queries/events.ts';
+import { exactTime } from '../zone.ts';
+import { actionInWords, frozenInWords } from './actions.ts';
+import { REASON_MESSAGES } from './records.ts';
+
+export interface EventView {
+  time: string;
+  title: Phrase;
+  actor: Phrase;
+  /** The record, for lists of many records' events. */
+  record: Phrase | undefined;
+  details: Phrase[];
+  note: string | undefined;
+}
+
+/** All that is read of an event's data. Assertions and keys are never picked, so never shown. */
+interface Data {
+  action?: Action;
+  note?: string;
+  reason?: Reason | null;
+  confirmation?: { passkey_id: string };
+  passkey_id?: string;
+  client_id?: string | null;
+  link_id?: string;
+  link?: { agent: { issuer: string; subject: string } };
+  statement?: { providerReference: string };
+  warnings?: string[];
+  fault?: string;
+  kind?: string;
+  amount?: string;
+  currency?: string;
+  format?: string;
+  filter?: Record<string, string>;
+}
+
+const TITLES: Record<string, string> = {
+  requested: 'Requested',
+  signed: 'Signed the terms',
+  approved: 'Approved the same terms',
+  assertion_failed: 'A passkey check failed',
+  sent_to_provider: 'Went to the provider',
+  sent_onward: 'Went on to the card’s bank, to authenticate',
+  returned: 'Came back from the provider',
+  committed: 'Passed the last checks, and began processing',
+  accepted: 'The provider accepted the payment',
+  resent: 'Sent again, under the same key',
+  resends_stopped: 'Will not be sent again',
+  flagged: 'Flagged for an operator',
+  stranger_visit: 'Another person opened the link, and saw nothing',
+  grant_revoked: 'The provider revoked the grant',
+  card_unlinked: 'The card was unlinked',
+  passkey_enrolled: 'Passkey added',
+  passkey_addition_allowed: 'Allowed another passkey to be added',
+  passkey_removed: 'Passkey removed',
+  passkey_activated: 'Passkey activated for the console',
+  account_recovered: 'Account recovered',
+  client_blocked: 'Blocked an agent client',
+  client_unblocked: 'Unblocked an agent client',
+  link_offered: 'Identity link offered',
+  link_accepted: 'Identity link accepted',
+  link_revoked: 'Identity link revoked',
+};
+
+export async function eventViews(core: Core, events: AuditEvent[]): Promise<EventView[]> {
+  const actions = events.flatMap(({ data }) => (data as Data).action ?? []);
+  const found = await findProposals(
+    core.db,
+    actions.flatMap((action) => ('proposal_id' in action ? action.proposal_id : [])),
+  );
+  const proposals = new Map(found.map(({ id, action }) => [id, action]));
+  const names = await loadNames(core, [
+    ...[...actions, ...proposals.values()].flatMap((action) => Object.values(action)),
+    ...events.flatMap(({ principalId, authorizationId, actor, data }) => [
+      principalId,
+      authorizationId,
+      'principalId' in actor && actor.principalId,
+      data.passkey_id,
+      (data as Data).confirmation?.passkey_id,
+    ]),
+  ]);
+
+  return events.map((event) => {
+    const { at, actor, authorizationId, principalId } = event;
+    const data: Data = event.data;
+    const setting = { names, proposals, isAlone: actor.kind === 'host' };
+    return {
+      time: exactTime(at),
+      title: data.action ? actionInWords(data.action, setting) : titleOf(event, data, names),
+      actor: actorInWords(actor, names),
+      record:
+        authorizationId && principalId
+          ? say`${names.record(authorizationId)}, for ${names.person(principalId)}`
+          : undefined,
+      details: detailsOf(event, data, names),
+      note: data.note,
+    };
+  });
+}
+
+function titleOf({ type, principalId }: AuditEvent, data: Data, names: Names): Phrase {
+  if (data.reason && data.reason in REASON_MESSAGES) return [REASON_MESSAGES[data.reason]];
+  if (type === 'adjusted')
+    return say`A ${spaced(data.kind ?? '')} of ${data.amount} ${data.currency} was added`;
+  if (type === 'exported') return say`Exported ${data.format === 'csv' ? 'CSV' : 'JSON Lines'}`;
+  if (type === 'unfrozen')
+    return say`The freeze on ${frozenInWords({ principalId, clientId: data.client_id ?? null }, names)} ended`;
+  return [TITLES[type] ?? spaced(type)];
+}
+
+function detailsOf({ type }: AuditEvent, data: Data, names: Names): Phrase[] {
+  const { confirmation, link, statement, warnings = [], filter } = data;
+  const conditions = Object.entries(filter ?? {}).flatMap(
+    ([field, text], index) => say`${index > 0 ? ', ' : ''}${spaced(field)} “${{ text }}”`,
+  );
+  const details = [
+    data.passkey_id && names.passkey(data.passkey_id),
+    confirmation && say`Signed with ${names.passkey(confirmation.passkey_id)}`,
+    data.link_id && say`Through an identity link`,
+    warnings.length > 0 && say`Warned of: ${warnings.map(spaced).join(', ')}`,
+    data.fault && say`Cause: ${spaced(data.fault)}`,
+    statement && say`Provider’s reference ${code(statement.providerReference)}`,
+    type.startsWith('client_') && data.client_id && [names.client(data.client_id)],
+    link && say`Agents that sign in as ${code(link.agent.subject)} at ${code(link.agent.issuer)}`,
+    filter && (conditions.length > 0 ? say`Filter: ${conditions}` : say`All records`),
+  ];
+  return details.filter((detail) => Array.isArray(detail));
+}
+
+function actorInWords(actor: Actor, names: Names): Phrase {
+  switch (actor.kind) {
+    case 'agent':
+      return say`${names.client(actor.clientId)} for ${names.person(actor.principalId)}`;
+    case 'person':
+      return [names.person(actor.principalId)];
+    case 'operator':
+      return say`Operator ${names.person(actor.principalId)}`;
+    case 'host':
+      return say`Host user ${{ text: actor.user }}`;
+    case 'anonymous':
+      return say`A browser that was not signed in`;
+    case 'system':
+      return say`Countersign`;
+  }
+}
+
+function spaced(name: string): string {
+  return name.replaceAll('_', ' ');
+}

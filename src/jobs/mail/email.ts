@@ -1,0 +1,75 @@
+import { Eta } from 'eta';
+import type { AuditEvent } from '../../audit/events.ts';
+import type { Notification } from '../../audit/notifications.ts';
+import { confirmUrl, type Core } from '../../authorizations/core.ts';
+import { isExpired } from '../../authorizations/lifecycle.ts';
+import { readAuthorization } from '../../authorizations/store.ts';
+import type { Authorization } from '../../authorizations/tables.ts';
+import { moneyOf } from '../../authorizations/terms.ts';
+import { accountKey, type Payee } from '../../payees/payee.ts';
+import { displayMoney } from '../../values/money.ts';
+import { packagePath } from '../../values/package-path.ts';
+
+const templates = new Eta({
+  views: packagePath('templates/mail'),
+  autoEscape: false,
+  autoTrim: false,
+  cache: true,
+});
+
+export interface Email {
+  subject: string;
+  text: string;
+}
+
+/**
+ * Mail cannot mark text as someone else's, and clients make links of anything like a domain or a phone
+ * number. So a template is never given what an agent or a user wrote: no name, reference, label or note.
+ * Gives nothing when the notification no longer calls for anything.
+ */
+export async function writeEmail(
+  core: Core,
+  notification: Notification,
+  event: AuditEvent,
+): Promise<Email | undefined> {
+  const record = event.authorizationId ? await readAuthorization(core.db, event.authorizationId) : undefined;
+  const waitsAs = record && !isExpired(record, core.clock()) ? record.status : undefined;
+  if (notification === 'approval-waiting' && waitsAs !== 'awaiting_approval') return undefined;
+
+  const page = templates.render(notification, {
+    when: inUtc(event.at),
+    accountUrl: `${core.origin}/account`,
+    isPending: waitsAs === 'pending',
+    ...(record && factsOf(core, record)),
+  });
+  // A template's first line is the subject.
+  const [subject = '', ...lines] = page.split('\n');
+  return { subject, text: `${lines.join('\n').trim()}\n\n${templates.render('footer', {})}` };
+}
+
+function factsOf(core: Core, { id, terms, expiresAt, linkedCard }: Authorization): object {
+  return {
+    confirmUrl: confirmUrl(core, id),
+    consoleUrl: `${core.origin}/console/authorizations/${id}`,
+    deadline: inUtc(expiresAt),
+    last4: linkedCard?.last4,
+    ...(terms.kind === 'transfer' && {
+      amount: displayMoney(moneyOf(terms)),
+      payee: payeeInOurWords(core, terms.payee),
+    }),
+  };
+}
+
+function payeeInOurWords({ policy }: Core, payee: Payee): string {
+  const account = accountKey(payee);
+  const listed = [...policy.payees.values()].find((entry) => accountKey(entry) === account);
+  const ending =
+    'destination' in payee
+      ? `account at ${payee.destination.provider}`
+      : `account ending ${account.slice(-4)}`;
+  return listed ? `${listed.name}, ${ending}` : `an ${ending}, which is not in the payee directory`;
+}
+
+function inUtc(time: Date): string {
+  return `${time.toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+}

@@ -1,0 +1,146 @@
+import { isDeepStrictEqual } from 'node:util';
+import { asc, isNotNull, sql, type Column, type SQL } from 'drizzle-orm';
+import type { AuditEvent } from '../audit/events.ts';
+import { PAGE_SIZE, pagesOf, type Inspection } from '../audit/inspection.ts';
+import { auditEvents } from '../audit/tables.ts';
+import type { Tx } from '../db/database.ts';
+import { principalOf } from '../identity/principal.ts';
+import { accountKey } from '../payees/payee.ts';
+import { disagreement, isTransition } from '../receipts/history.ts';
+import { decimalAmount } from '../values/money.ts';
+import type { Adjustment } from '../payments/adjustments.ts';
+import { externalKeyOf } from '../requests/duplicates.ts';
+import { adjustments, authorizations, type Authorization } from '../authorizations/tables.ts';
+import { moneyOf } from '../authorizations/terms.ts';
+
+type Event = Pick<AuditEvent, 'id' | 'at' | 'type' | 'data'>;
+
+/** Records are not sealed, but their events are. So every record must be what its events make it. */
+export async function checkRecords({ tx, report, progress }: Inspection, total: number): Promise<number> {
+  let seen = 0;
+  for await (const ids of recordIds(tx)) {
+    const inPage = (column: Column): SQL =>
+      sql`${column} = any(array(select jsonb_array_elements_text(${JSON.stringify(ids)}::text::jsonb)))`;
+    const { id, at, type, data, authorizationId } = auditEvents;
+    const [records, events, adjusted] = await Promise.all([
+      tx.select().from(authorizations).where(inPage(authorizations.id)),
+      tx
+        .select({ id, at, type, authorizationId, data })
+        .from(auditEvents)
+        .where(inPage(authorizationId))
+        .orderBy(asc(authorizationId), asc(id)),
+      tx.select().from(adjustments).where(inPage(adjustments.authorizationId)),
+    ]);
+    const recordOf = new Map(records.map((record) => [record.id, record]));
+    const [eventsOf, adjustmentsOf] = [byRecord(events), byRecord(adjusted)];
+
+    for (const recordId of ids) {
+      const record = recordOf.get(recordId);
+      const fault = record
+        ? faultOf(record, eventsOf.get(recordId) ?? [], adjustmentsOf.get(recordId) ?? [])
+        : 'it is gone, though its events remain';
+      if (fault) report('record', `Record ${recordId}: ${fault}.`);
+    }
+    progress('Records', (seen += ids.length), total);
+  }
+  return seen;
+}
+
+/** From both tables, so that neither a record without events nor events without a record go unseen. */
+function recordIds(tx: Tx): AsyncGenerator<string[]> {
+  const [own, named] = [authorizations.id, auditEvents.authorizationId];
+  return pagesOf<string>(
+    (id) => id,
+    async (isAfter) => {
+      const records = tx
+        .select({ own })
+        .from(authorizations)
+        .where(isAfter(own))
+        .orderBy(own)
+        .limit(PAGE_SIZE);
+      const events = tx
+        .selectDistinct({ named })
+        .from(auditEvents)
+        .where(isAfter(named) ?? isNotNull(named))
+        .orderBy(named)
+        .limit(PAGE_SIZE);
+      const rows = await tx
+        .select({ id: sql<string>`id` })
+        .from(sql`(${records} union ${events} order by 1 limit ${PAGE_SIZE}) as page`);
+      return rows.map(({ id }) => id);
+    },
+  );
+}
+
+function faultOf(record: Authorization, events: Event[], adjusted: Adjustment[]): string | undefined {
+  try {
+    const fault = disagreement({ ...record, card: record.linkedCard }, events);
+    if (fault) return fault;
+    const fromTerms = differing(record, columnsOfTerms(record));
+    if (fromTerms) return `its ${fromTerms} disagrees with its terms`;
+    const fromEvents = differing(record, columnsOfEvents(record, events));
+    if (fromEvents) return `its ${fromEvents} disagrees with its events`;
+    return hasLoggedAdjustments(record, events, adjusted)
+      ? undefined
+      : 'its adjustments disagree with its events';
+  } catch {
+    return 'its terms or events cannot be read';
+  }
+}
+
+function columnsOfTerms({ terms }: Authorization): Partial<Authorization> {
+  const transfer = terms.kind === 'transfer' ? terms : undefined;
+  return {
+    id: terms.id,
+    principalId: principalOf(terms.principal.issuer, terms.principal.subject).id,
+    clientId: terms.client,
+    amountMinor: transfer ? moneyOf(transfer).minor : null,
+    currency: transfer?.currency ?? null,
+    payeeAccount: transfer ? accountKey(transfer.payee) : null,
+    externalKey: transfer?.external_id ? externalKeyOf(transfer.external_id) : null,
+    repeatOf: transfer?.repeat_of ?? null,
+    needsApproval: transfer?.second_approval ?? false,
+  };
+}
+
+function columnsOfEvents({ reason }: Authorization, events: Event[]): Partial<Authorization> {
+  const timeOf = (type: string): Date | null => events.findLast((event) => event.type === type)?.at ?? null;
+  const sent = events.findLast(({ type }) => type === 'sent_to_provider');
+  return {
+    providerRef: (sent?.data.provider_ref as string | undefined) ?? null,
+    createdAt: events.find(isTransition)?.at,
+    signedAt: timeOf('signed'),
+    approvedAt: timeOf('approved'),
+    processingAt: timeOf('committed'),
+    finishedAt: reason ? events.findLast(isTransition)?.at : null,
+  };
+}
+
+/** Gives the SQL name of the first column that differs. */
+function differing(record: Authorization, expected: Partial<Authorization>): string | undefined {
+  const keys = Object.keys(expected) as (keyof Authorization)[];
+  const key = keys.find((one) => !isDeepStrictEqual(record[one], expected[one]));
+  return key && authorizations[key].name;
+}
+
+function hasLoggedAdjustments({ currency }: Authorization, events: Event[], adjusted: Adjustment[]): boolean {
+  const logged = events.filter(({ type }) => type === 'adjusted');
+  return (
+    logged.length === adjusted.length &&
+    adjusted.every(({ id, kind, amountMinor: minor, bookingDate, reference }) => {
+      const amount = currency && decimalAmount({ minor, currency });
+      const row = { id, kind, amount, currency, booking_date: bookingDate, reference };
+      return logged.some(({ data }) => isDeepStrictEqual(data, row));
+    })
+  );
+}
+
+function byRecord<Row extends { authorizationId: string | null }>(rows: Row[]): Map<string | null, Row[]> {
+  const groups = new Map<string | null, Row[]>();
+  for (const row of rows) {
+    const group = groups.get(row.authorizationId);
+    if (group) group.push(row);
+    else groups.set(row.authorizationId, [row]);
+  }
+  return groups;
+}

@@ -1,0 +1,104 @@
+import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { handleCallback } from '../consent/callback.ts';
+import { sendToProvider } from './redirect.ts';
+import { ACCOUNT_LINK, tell, type Message, type Site } from './site.ts';
+
+/** For a browser that may not be the initiator's, so none of them says anything about the record. */
+const ENDINGS: Record<string, [statusCode: number, Message]> = {
+  // A bank's app may send an honest person back in another browser, so this accuses nobody.
+  elsewhere: [
+    403,
+    {
+      tone: 'danger',
+      title: 'This can’t be finished here.',
+      lines: [
+        'You came back from the provider in a different browser or sign-in from the one that confirmed the request. It has been stopped: no money moved and no card was linked.',
+        'If the request was yours, ask your agent to make it again, and finish it in one browser. If someone sent you the link, there is nothing more to do.',
+      ],
+    },
+  ],
+  spent: [
+    409,
+    {
+      tone: 'neutral',
+      title: 'This link was already used, or is out of date.',
+      lines: [
+        'Opening it changed nothing and moved no money. Your account shows where your own requests stand.',
+      ],
+      link: ACCOUNT_LINK,
+    },
+  ],
+  interrupted: [
+    503,
+    {
+      tone: 'warning',
+      title: 'We were interrupted as you came back.',
+      lines: [
+        'The payment may or may not have been made. See where it stands in your account before you start another.',
+      ],
+      link: ACCOUNT_LINK,
+    },
+  ],
+};
+
+interface Route {
+  Params: { provider: string };
+}
+
+const cardFormFields = z.record(z.string(), z.string());
+
+/** Every answer leads to another address, so that the code never stays in an address bar to be copied from. */
+export function callbackRoutes(app: FastifyInstance, site: Site): void {
+  const { core, cookies } = site;
+  const config = { neverShed: true, rateLimit: false as const };
+
+  /** Gives where the browser goes next. */
+  async function arrive(
+    request: FastifyRequest<Route>,
+    reply: FastifyReply,
+    query: URLSearchParams,
+  ): Promise<string> {
+    const outcome = await handleCallback(core, {
+      providerId: request.params.provider,
+      query,
+      signedInAs: request.session?.principal,
+      cookieOf: (attemptId) => cookies.read(request, attemptId),
+    });
+
+    switch (outcome.kind) {
+      case 'handled':
+        cookies.clear(reply, outcome.attemptId);
+        return outcome.onward
+          ? sendToProvider(site, reply, outcome.onward)
+          : `/confirm/${outcome.authorizationId}`;
+      case 'crossed':
+        return '/returned/elsewhere';
+      case 'spent': {
+        const { authorizationId: id } = outcome;
+        return id ? `/confirm/${id}?returned=spent` : '/returned/spent';
+      }
+    }
+  }
+
+  app.get<Route>(
+    '/return/:provider',
+    { config, errorHandler, exposeHeadRoute: false },
+    async (request, reply) =>
+      reply.redirect(await arrive(request, reply, new URL(request.url, core.origin).searchParams), 303),
+  );
+
+  // The card page's script posts what the provider's fields gave it. To the checks, it is a return like any other.
+  app.post<Route>('/return/:provider', { config }, async (request, reply) => ({
+    next: await arrive(request, reply, new URLSearchParams(cardFormFields.parse(request.body))),
+  }));
+
+  for (const [name, [statusCode, message]] of Object.entries(ENDINGS)) {
+    app.get(`/returned/${name}`, (_request, reply) => tell(reply, statusCode, message));
+  }
+}
+
+function errorHandler(error: FastifyError, request: FastifyRequest, reply: FastifyReply): void {
+  request.log.error({ err: error }, 'a return failed');
+  reply.redirect('/returned/interrupted', 303);
+}

@@ -1,0 +1,168 @@
+import { MAX_FAILED_ASSERTIONS } from '../authorizations/lifecycle.ts';
+import type { Reason, Status } from '../authorizations/status.ts';
+import type { Authorization } from '../authorizations/tables.ts';
+import type { Warning } from '../consent/warnings.ts';
+
+export interface Outcome {
+  tone: 'success' | 'neutral' | 'warning' | 'danger';
+  title: string;
+  lines: string[];
+}
+
+export const WARNING_MESSAGES: Record<Warning, string> = {
+  known_name_new_account:
+    'You know this name, but with a different account. Check the account with the payee, by a channel that you already trust.',
+  look_alike_name:
+    'This name mixes letters from different alphabets that look alike. It may imitate another payee.',
+  repeats_a_payment:
+    'This repeats a payment that you have already made, of the same amount to the same account.',
+  similar_payment:
+    'Another request for this amount to this account is open, or was paid in the last day. Check that this is a different invoice.',
+  stranger_visit:
+    'Someone signed in to another account opened this link. They saw nothing and could do nothing.',
+};
+
+const STATUS_LABELS: Record<Status, string> = {
+  pending: 'Waiting for you',
+  awaiting_approval: 'Waiting for approval',
+  at_provider: 'At the provider',
+  processing: 'Processing',
+  completed: 'Paid',
+  declined: 'Declined',
+  cancelled: 'Cancelled',
+  expired: 'Expired',
+  rejected: 'Stopped',
+  failed: 'Failed',
+};
+
+const START_AGAIN = 'To go ahead after all, ask your agent to request it again.';
+const ANOTHER_CARD = 'To use another card, ask your agent to request it again.';
+
+/** For each ending without a payment or a card: what happened, and what to do if not to start again. */
+const STOPPED: Record<
+  Exclude<Reason, 'paid' | 'settled_as_paid' | 'card_linked'>,
+  [title: string, cause: string, next?: string]
+> = {
+  declined_by_person: ['You declined', 'Your agent can now see this.', 'You can close this page.'],
+  declined_in_client: [
+    'Declined in your agent',
+    'The prompt to open this page was declined in your agent’s app.',
+  ],
+  denied_at_provider: ['Denied at the provider', 'The request was denied on the provider’s page.'],
+  cancelled_by_agent: ['Cancelled', 'Your agent withdrew this request.'],
+  card_unlinked: ['Cancelled', 'The card that was to pay for this was unlinked.'],
+  account_recovered: ['Cancelled', 'Your account was recovered, which cancels everything that was waiting.'],
+  identity_link_changed: [
+    'Cancelled',
+    'Your identity link changed, which cancels everything that was waiting.',
+  ],
+  timed_out: ['This request has expired', 'It was not finished in time.'],
+  returned_in_other_browser: [
+    'Stopped for your safety',
+    'The provider’s page was finished in a different browser or sign-in from the one that confirmed.',
+    'Ask your agent to request it again, and finish it in one browser.',
+  ],
+  too_many_failed_assertions: [
+    'Stopped for your safety',
+    `A passkey could not be verified ${MAX_FAILED_ASSERTIONS} times.`,
+  ],
+  foreign_return: [
+    'Stopped for your safety',
+    'The answer that came back was not from the expected provider.',
+  ],
+  grant_mismatch: [
+    'Stopped for your safety',
+    'The provider granted something other than what you signed, so we gave it back.',
+  ],
+  payee_not_allowed: [
+    'This payee is not allowed',
+    'The payee is no longer in the directory.',
+    'Ask your finance team.',
+  ],
+  rejected_by_approver: [
+    'Not approved',
+    'The second approver rejected this payment.',
+    'Ask your finance team if you have questions.',
+  ],
+  frozen: [
+    'Stopped by a freeze',
+    'Your finance team froze these requests, or you blocked this agent.',
+    'Look at your account, or ask your finance team.',
+  ],
+  settled_as_not_paid: ['The payment was not made', 'Your finance team checked with the provider.'],
+  card_unusable: [
+    'The card can’t be used',
+    'It has expired, or we can no longer charge it.',
+    'Ask your agent to pay another way.',
+  ],
+  card_declined: [
+    'The card was declined',
+    'It was not accepted for this request.',
+    'The bank that issued it can tell you more. To try another card, ask your agent to request it again.',
+  ],
+  card_expired: ['The card was declined', 'It has expired.', ANOTHER_CARD],
+  card_details_wrong: [
+    'The card was declined',
+    'Its number, expiry date, security code or postal code was wrong.',
+  ],
+  card_not_authenticated: [
+    'The card was not verified',
+    'Your bank’s check (3-D Secure) failed or was not finished.',
+  ],
+  amount_not_accepted: [
+    'The payment was not made',
+    'The amount is too small or too large for the provider.',
+    'Ask your agent to pay another way.',
+  ],
+  provider_error: ['The provider had a problem', 'It could not finish the request.'],
+  return_interrupted: [
+    'This was interrupted',
+    'Something failed on our side as you came back from the provider.',
+  ],
+  payment_not_taken: ['The payment was not made', 'The provider turned the request away.'],
+  insufficient_funds: ['The payment was not made', 'There was not enough money in the account.'],
+  payee_account_invalid: [
+    'The payment was not made',
+    'The payee’s account is closed or does not exist.',
+    'Check the account with the payee.',
+  ],
+  provider_rejected: ['The payment was not made', 'The provider rejected it.', 'Your bank can tell you why.'],
+};
+
+export function statusLabel({ status, reason }: Authorization): string {
+  return reason === 'card_linked' ? 'Linked' : STATUS_LABELS[status];
+}
+
+export function outcomeMessage({ status, reason, terms, statement }: Authorization): Outcome {
+  const done = 'Your agent can now see this. You can close this page.';
+  if (reason === 'paid' || reason === 'settled_as_paid')
+    return { tone: 'success', title: 'Payment sent', lines: [done] };
+  if (reason === 'card_linked') {
+    return {
+      tone: 'success',
+      title: 'Card linked',
+      lines: ['No money moved. Each payment will need your passkey.', done],
+    };
+  }
+  if (status === 'awaiting_approval') {
+    const lines = [
+      'You have signed. This amount needs a second person’s approval, and no money has moved.',
+      'Once it is approved, come back to this page and confirm again. It also waits in your account.',
+    ];
+    return { tone: 'neutral', title: 'Waiting for approval', lines };
+  }
+  if (reason === null) {
+    const lines = [
+      statement
+        ? 'The provider has accepted the payment and has not settled it yet.'
+        : 'We don’t have the provider’s answer yet, so money may already have moved.',
+      'Don’t start it again. We keep asking the provider, and this page updates by itself.',
+    ];
+    return { tone: 'warning', title: 'In progress', lines };
+  }
+
+  const [title, cause, next = START_AGAIN] = STOPPED[reason];
+  const effect = terms.kind === 'transfer' ? 'No money moved.' : 'No card was linked and no money moved.';
+  const tone = status === 'rejected' || status === 'failed' ? 'danger' : 'neutral';
+  return { tone, title, lines: [`${cause} ${effect}`, next] };
+}

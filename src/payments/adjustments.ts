@@ -1,0 +1,68 @@
+import { asc, inArray } from 'drizzle-orm';
+import { recordEvent, type Actor } from '../audit/events.ts';
+import type { Db, Tx } from '../db/database.ts';
+import { newId } from '../values/ids.ts';
+import { decimalAmount } from '../values/money.ts';
+import { Refusal } from '../values/refusal.ts';
+import type { Core } from '../authorizations/core.ts';
+import { adjustments, type Authorization } from '../authorizations/tables.ts';
+
+export type Adjustment = typeof adjustments.$inferSelect;
+
+export function adjustmentsOf(db: Db, authorizationIds: string[]): Promise<Adjustment[]> {
+  return db
+    .select()
+    .from(adjustments)
+    .where(inArray(adjustments.authorizationId, authorizationIds))
+    .orderBy(asc(adjustments.recordedAt));
+}
+
+/** What has come back and stayed back. */
+export function netOf(list: readonly Adjustment[]): bigint {
+  return list.reduce(
+    (sum, { kind, amountMinor }) => (isReversal(kind) ? sum - amountMinor : sum + amountMinor),
+    0n,
+  );
+}
+
+function isReversal(kind: Adjustment['kind']): boolean {
+  return kind.startsWith('reversed_');
+}
+
+/** Money that came back, or its reversal. The record stays `completed`. Call under its principal's lock. */
+export async function appendAdjustment(
+  core: Core,
+  tx: Tx,
+  record: Authorization,
+  facts: Pick<Adjustment, 'kind' | 'amountMinor' | 'bookingDate' | 'reference'>,
+  actor: Actor,
+): Promise<void> {
+  const { id: authorizationId, principalId, amountMinor, currency } = record;
+  if (record.status !== 'completed' || amountMinor === null || currency === null) {
+    throw new Refusal('not_paid', 'Only a completed transfer can be adjusted.', 'Reload the record.');
+  }
+  const earlier = await adjustmentsOf(tx, [authorizationId]);
+  if (facts.reference && earlier.some(({ reference }) => reference === facts.reference)) {
+    throw new Refusal(
+      'already_recorded',
+      'An adjustment with that reference is recorded.',
+      'Reload the record.',
+    );
+  }
+  // By kind, because a payment that was refunded can still be charged back.
+  const family = facts.kind.replace('reversed_', '');
+  const standing = netOf(earlier.filter(({ kind }) => kind.endsWith(family)));
+  const left = isReversal(facts.kind) ? standing : amountMinor - standing;
+  if (facts.amountMinor > left) {
+    const message = `At most ${decimalAmount({ minor: left, currency })} ${currency} is left for a ${facts.kind.replace('_', ' ')}.`;
+    throw new Refusal('over_amount', message, 'Check the amount.');
+  }
+
+  const [id, at] = [newId('adj'), core.clock()];
+  await tx.insert(adjustments).values({ ...facts, id, authorizationId, recordedAt: at });
+  const { kind, bookingDate, reference } = facts;
+  const amount = decimalAmount({ minor: facts.amountMinor, currency });
+  const data = { id, kind, amount, currency, booking_date: bookingDate, reference };
+  await recordEvent(tx, { at, type: 'adjusted', principalId, authorizationId, actor, data });
+  if (core.webhook) await core.jobs.enqueue(tx, 'webhook', id, 0);
+}

@@ -1,0 +1,89 @@
+import { SYSTEM } from '../audit/events.ts';
+import type { PaymentState } from '../providers/contract.ts';
+import { DAY_SECONDS, HOUR_SECONDS, MINUTE_SECONDS, secondsBetween } from '../values/clock.ts';
+import { providerDeadline, providerOf, type Core } from '../authorizations/core.ts';
+import { findFunding } from '../authorizations/funding.ts';
+import { stopIfFrozen } from '../authorizations/stop.ts';
+import { FIRST_LOOK_UP_SECONDS, pay, recordAnswer, type Sendable } from './send.ts';
+import { readAuthorization, transition, withAuthorization } from '../authorizations/store.ts';
+import type { Authorization } from '../authorizations/tables.ts';
+import { transferOrderOf, type TransferTerms } from '../authorizations/terms.ts';
+
+/** The rest of the provider's window is margin for clocks and for a request in flight. */
+const USABLE_SHARE_OF_RESEND_WINDOW = 0.9;
+const FLAG_UNKNOWN_AFTER_SECONDS = 15 * MINUTE_SECONDS;
+/** An accepted transfer may rightly take days, over a weekend and a bank holiday. */
+const FLAG_ACCEPTED_AFTER_SECONDS = 5 * DAY_SECONDS;
+
+/**
+ * Follows a `processing` transfer until the provider gives a final status for it. "Not found" never ends
+ * it: the first request may still be on its way. Gives the seconds until the next look, if one is needed.
+ */
+export async function reconcile(core: Core, authorizationId: string): Promise<number | undefined> {
+  const record = await readAuthorization(core.db, authorizationId);
+  if (record?.status !== 'processing' || record.terms.kind !== 'transfer') return undefined;
+  const { terms } = record;
+
+  if ((await lookUp(core, record)) === 'not_found') {
+    const sendable = await claimResend(core, record, terms);
+    if (sendable) await pay(core, sendable);
+  }
+  return flagIfOverdue(core, record);
+}
+
+/** Asks the provider and records its answer. Moves no money. */
+export async function lookUp(
+  core: Core,
+  record: Authorization,
+): Promise<'found' | 'not_found' | 'unanswered'> {
+  const { id: authorizationId, terms } = record;
+  if (terms.kind !== 'transfer') return 'not_found';
+  let found: PaymentState | { state: 'not_found' };
+  try {
+    // Inside the try: a provider that has left the settings must not keep the record from being flagged.
+    const order = transferOrderOf(terms, record.providerRef);
+    found = await providerOf(core, terms).lookUp(order, providerDeadline(core));
+  } catch (error) {
+    core.log.warn({ err: error, authorizationId }, 'the look-up failed');
+    return 'unanswered';
+  }
+  if (found.state === 'not_found') return 'not_found';
+  await recordAnswer(core, record, found);
+  return 'found';
+}
+
+function claimResend(core: Core, record: Authorization, terms: TransferTerms): Promise<Sendable | undefined> {
+  return withAuthorization(core, record, async (current, tx) => {
+    if (!mayResend(core, current) || (await stopIfFrozen(core, tx, current))) return undefined;
+    const funding = await findFunding(tx, core.keyring, current);
+    if (!funding) return undefined;
+    const resent = await transition(core, tx, current, { type: 'resent' }, { actor: SYSTEM });
+    return resent.error
+      ? undefined
+      : { record: resent.record, terms, funding, deadline: providerDeadline(core) };
+  });
+}
+
+function mayResend(core: Core, { terms, processingAt, lastSentAt, statement }: Authorization): boolean {
+  if (!processingAt || !lastSentAt) return false;
+  // The provider once had this payment. If it now says otherwise, a person must look.
+  if (statement) return false;
+  const now = core.clock();
+  if (secondsBetween(lastSentAt, now) <= core.providerDeadlineSeconds) return false;
+  // Once the provider has forgotten our key, a resend would be a second payment.
+  const windowSeconds = providerOf(core, terms).resendWindowSeconds * USABLE_SHARE_OF_RESEND_WINDOW;
+  return secondsBetween(processingAt, now) + core.providerDeadlineSeconds < windowSeconds;
+}
+
+function flagIfOverdue(core: Core, record: Authorization): Promise<number | undefined> {
+  return withAuthorization(core, record, async (current, tx) => {
+    if (current.status !== 'processing' || !current.processingAt) return undefined;
+    const ageSeconds = secondsBetween(current.processingAt, core.clock());
+    const patienceSeconds = current.statement ? FLAG_ACCEPTED_AFTER_SECONDS : FLAG_UNKNOWN_AFTER_SECONDS;
+    if (ageSeconds > patienceSeconds && !current.flaggedAt) {
+      await transition(core, tx, current, { type: 'flagged' }, { actor: SYSTEM });
+      core.log.error({ authorizationId: record.id }, 'a payment needs an operator');
+    }
+    return Math.ceil(Math.min(Math.max(ageSeconds / 4, FIRST_LOOK_UP_SECONDS), HOUR_SECONDS));
+  });
+}

@@ -1,0 +1,65 @@
+import { eq } from 'drizzle-orm';
+import { SYSTEM } from '../audit/events.ts';
+import type { Booking } from '../providers/contract.ts';
+import { Refusal } from '../values/refusal.ts';
+import { appendAdjustment, type Adjustment } from './adjustments.ts';
+import { providerDeadline, providerOf, type Core } from '../authorizations/core.ts';
+import { lookUp } from './reconcile.ts';
+import { readAuthorization, withAuthorization } from '../authorizations/store.ts';
+import { authorizations, type Authorization } from '../authorizations/tables.ts';
+import { transferOrderOf } from '../authorizations/terms.ts';
+
+/** All that a webhook can do: have us ask the provider. An id that is not ours is ignored. */
+export async function scheduleSync(core: Core, providerId: string, providerRef: string): Promise<void> {
+  const named = await core.db
+    .select()
+    .from(authorizations)
+    .where(eq(authorizations.providerRef, providerRef));
+  const record = named.find(({ terms }) => terms.provider === providerId);
+  // Before `processing`, only the person's own return moves a record on.
+  if (record?.processingAt) await core.jobs.enqueue(core.db, 'look-up', record.id, 0);
+}
+
+/** Records a payment's outcome, and the money that has come back since. It never pays or links. */
+export async function syncFromProvider(core: Core, authorizationId: string): Promise<void> {
+  let record = await readAuthorization(core.db, authorizationId);
+  if (record?.status === 'processing') {
+    if ((await lookUp(core, record)) === 'unanswered') throw new Error('The provider did not answer');
+    record = await readAuthorization(core.db, authorizationId);
+  }
+  if (record?.status === 'completed') await recordAdjustments(core, record);
+}
+
+async function recordAdjustments(core: Core, record: Authorization): Promise<void> {
+  const { terms, providerRef } = record;
+  if (terms.kind !== 'transfer') return;
+  const order = transferOrderOf(terms, providerRef);
+  const found = await providerOf(core, terms).adjustments?.(order, providerDeadline(core));
+
+  for (const { reversals = [], ...adjustment } of found ?? []) {
+    // Without its adjustment, a reversal would be taken off another one.
+    if (!(await ensureRecorded(core, record, adjustment))) continue;
+    for (const reversal of reversals)
+      await ensureRecorded(core, record, { ...reversal, kind: `reversed_${adjustment.kind}` });
+  }
+}
+
+async function ensureRecorded(
+  core: Core,
+  record: Authorization,
+  { kind, amountMinor, bookingDate, reference }: Booking & Pick<Adjustment, 'kind'>,
+): Promise<boolean> {
+  const facts = { kind, amountMinor, bookingDate, reference };
+  try {
+    await withAuthorization(core, record, (current, tx) =>
+      appendAdjustment(core, tx, current, facts, SYSTEM),
+    );
+    return true;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    if (error.code === 'already_recorded') return true;
+    // Asking again would not help: most likely an operator has recorded it under another reference.
+    core.log.error({ err: error, authorizationId: record.id, reference }, 'an adjustment needs an operator');
+    return false;
+  }
+}

@@ -1,0 +1,57 @@
+import { linkedCards, MAX_CARDS } from '../cards/cards.ts';
+import type { Caller } from '../identity/principal.ts';
+import { checkRateLimits } from '../policy/limits.ts';
+import { providerForCardLink } from '../providers/choose.ts';
+import { canonicalDigest } from '../values/digest.ts';
+import { parseDisplayText } from '../values/display-text.ts';
+import { Refusal } from '../values/refusal.ts';
+import { admit, type Requested } from './create.ts';
+import type { Core } from '../authorizations/core.ts';
+import { openAuthorizations } from '../authorizations/read.ts';
+
+const MAX_LABEL_LENGTH = 60;
+
+export interface CardLinkRequest {
+  label?: string | undefined;
+  provider?: string | undefined;
+  idempotencyKey?: string | undefined;
+}
+
+/** Step 1, for a card. The card itself is only ever typed on the provider's page. */
+export async function requestCardLink(
+  core: Core,
+  caller: Caller,
+  request: CardLinkRequest,
+): Promise<Requested> {
+  const label = request.label ? parseDisplayText('label', request.label, MAX_LABEL_LENGTH) : null;
+  const { providerId, grant } = providerForCardLink(core.providers, request.provider);
+  const wanted = { kind: 'card_link' as const, label, provider: providerId };
+
+  return admit(core, caller, {
+    idempotencyKey: request.idempotencyKey,
+    asked: {
+      principalId: caller.principal.id,
+      clientId: caller.clientId,
+      fingerprint: canonicalDigest(wanted).toString('base64url'),
+      amountMinor: null,
+      currency: null,
+      payeeAccount: null,
+      payeeNameKey: null,
+      externalKey: null,
+      repeatOf: null,
+    },
+    async draftTerms(common, usage) {
+      checkRateLimits(core.policy, usage);
+      const open = await openAuthorizations(core.db, caller.principal.id);
+      const beingLinked = open.filter(({ terms }) => terms.kind === 'card_link').length;
+      if (beingLinked + (await linkedCards(core.db, caller.principal.id)).length >= MAX_CARDS) {
+        throw new Refusal(
+          'too_many_cards',
+          `${MAX_CARDS} cards are already linked or being linked.`,
+          'Use unlink_card first.',
+        );
+      }
+      return { ...common, ...wanted, grant };
+    },
+  });
+}
