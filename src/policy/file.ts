@@ -1,8 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import * as yaml from 'yaml';
+import { reportAt, type Entry, type Mapping } from './entry.ts';
 import type { Policy } from './policy.ts';
-import { readPolicy, type Entry } from './schema.ts';
+import { policySchema } from './schema.ts';
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_DEPTH = 16;
@@ -56,8 +57,9 @@ export function parsePolicy(text: string, source: string): Policy {
       problems.push({ line, text: `${source}:${line}: ${key}${problem}` });
     },
   );
-  const policy = readPolicy(root);
-  if (problems.length === 0) return policy;
+  const policy = policySchema(root.value).safeParse(root.value);
+  if (policy.success && problems.length === 0) return policy.data;
+  for (const { path, message } of policy.error?.issues ?? []) reportAt(root, path, message);
   throw new PolicyError(problems.sort((a, b) => a.line - b.line).map((problem) => problem.text));
 }
 
@@ -83,7 +85,8 @@ function readEntries(
     if (yaml.isSeq(node)) return { ...entry, value: null };
     if (!yaml.isMap(node)) return { ...entry, value: yaml.isScalar(node) ? String(node.value).trim() : '' };
 
-    const value = node.items.flatMap(({ key, value: member }): Entry[] => {
+    const value: Mapping = new Map();
+    for (const { key, value: member } of node.items) {
       const keyLine = yaml.isNode(key) && key.range ? lines.linePos(key.range[0]).line : line;
       if (!yaml.isScalar(key)) {
         report(keyLine, path, 'has a key that is not text. Put the key in quotes.');
@@ -92,10 +95,10 @@ function readEntries(
         const fix = 'Inside { } a comma ends a value: write numbers without commas, and put text in quotes.';
         report(keyLine, [...path, String(key.value)], `is a key with no value. ${fix}`);
       } else {
-        return [toEntry(member, [...path, String(key.value)], keyLine)];
+        const name = String(key.value);
+        value.set(value.has(name) ? value.size : name, toEntry(member, [...path, name], keyLine));
       }
-      return [];
-    });
+    }
     return { ...entry, value };
   }
   return toEntry(document.contents, [], 1);
