@@ -43,6 +43,8 @@ export interface Policy {
   /** The directory, by lower-case id. */
   payees: ReadonlyMap<string, Payee>;
   onlyListedPayees: boolean;
+  /** Whether the checks for duplicates span everyone. False keeps each person apart. */
+  sharedChecks: boolean;
   maxOpenRecords: number;
   /** New records in any hour: for one principal, and for one principal through one client. */
   requestsPerHour: { principal: number; client: number };

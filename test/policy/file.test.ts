@@ -69,6 +69,7 @@ test('the example in the docs reads as written', () => {
       ],
     ]),
     onlyListedPayees: true,
+    sharedChecks: true,
     maxOpenRecords: 10,
     requestsPerHour: { principal: 60, client: 30 },
     lifetimes: {
@@ -91,6 +92,7 @@ test.each(['', 'clients:\npayees: {}\nlifetimes: ~\nrequests_per_hour: null'])(
       clients: new Map(),
       payees: new Map(),
       onlyListedPayees: false,
+      sharedChecks: true,
       maxOpenRecords: 20,
       requestsPerHour: { principal: 120, client: 60 },
       lifetimes: {
@@ -160,6 +162,10 @@ test.each<[string, boolean]>([
   expect(parse(`${EUR}only_listed_payees: ${text}`).onlyListedPayees).toBe(on);
 });
 
+test('shared checks can be switched off', () => {
+  expect(parse(`${EUR}shared_checks: off`).sharedChecks).toBe(false);
+});
+
 test('payee ids lose their case, and client ids keep it', () => {
   const policy = parse(`${EUR}payees: {NO: {name: NO, iban: ${IBAN}, bic: }}\nclients: {Bot: {}, bot: {}}`);
   expect(policy.payees).toEqual(new Map([['no', { name: 'NO', iban: IBAN }]]));
@@ -224,6 +230,8 @@ test.each([
   ['[a]: 1', 'has a key that is not text'],
   ['only_listed_payees: maybe', 'only_listed_payees: is neither true nor false'],
   ['only_listed_payees:', 'only_listed_payees: is empty'],
+  ['shared_checks: maybe', 'shared_checks: is neither true nor false'],
+  ['shared_checks:', 'shared_checks: is empty'],
   ['max_open_records: 0', 'max_open_records: is not a whole number'],
   ['max_open_records: 1.000', 'max_open_records: is not a whole number'],
   ['requests_per_hour: 60', 'requests_per_hour: is text'],

@@ -7,6 +7,7 @@ export function policyWith(given: Partial<Policy>): Policy {
     clients: new Map(),
     payees: new Map(),
     onlyListedPayees: false,
+    sharedChecks: true,
     maxOpenRecords: 20,
     requestsPerHour: { principal: 120, client: 60 },
     lifetimes: {
