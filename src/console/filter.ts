@@ -5,8 +5,8 @@ import { parseCalendarDate } from '../values/calendar-date.ts';
 import { parseCurrency } from '../values/currency.ts';
 import type { Money } from '../values/money.ts';
 import { Refusal } from '../values/refusal.ts';
+import { parseZone, spanOfDay } from '../values/time-zone.ts';
 import { readingsOf } from './typed-amount.ts';
-import { parseZone, spanOfDay } from './zone.ts';
 
 const MAX_FIELD_LENGTH = 300;
 const DATES = ['requested', 'signed', 'completed'] as const;
