@@ -2,6 +2,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { addEnvFile } from '../config/environment.ts';
 import { addAdminCommands } from './admin/commands.ts';
+import { explainMissingPackages } from './optional-packages.ts';
 
 // Each command loads its own code, so that a short one starts quickly and `serve` never loads the sandbox.
 const program = new Command('countersign').description('A payments authorization server for AI agents.');
@@ -106,6 +107,8 @@ function inWords(error: unknown): string {
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(inWords(error));
-  process.exit(program.args[0] === 'crossing' ? CROSSING_NOT_RUN : 1);
+  const [command] = program.args;
+  const usesOptionalPackages = command === 'demo' || command === 'crossing';
+  console.error((usesOptionalPackages && explainMissingPackages(command, error)) || inWords(error));
+  process.exit(command === 'crossing' ? CROSSING_NOT_RUN : 1);
 }
