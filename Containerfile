@@ -1,4 +1,4 @@
-# This file has never been built. See docs/deployment.md.
+# No container engine has built this file. See docs/deployment.md for what has been run.
 FROM docker.io/library/node:24-bookworm-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
@@ -6,7 +6,8 @@ RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
 COPY scripts scripts
 COPY src src
-RUN node scripts/build.js && npm prune --omit=dev --ignore-scripts
+# Optional packages go only after the build, because the compilers' binaries are among them.
+RUN node scripts/build.js && npm prune --omit=dev --omit=optional --ignore-scripts
 
 FROM docker.io/library/node:24-bookworm-slim
 WORKDIR /app
