@@ -18,6 +18,7 @@ test('a released migration never changes, since databases that have run it would
   const released = [
     'a2689a8f90aa46f8725b3237499bca07b189b69bba6e7da25c0ff21bb9ae4e7c',
     'cf94859a290872b5b8fbe9882bee45475f3ae30aaad3c42abde93e39c6e2e2e4',
+    '51e255564a335d0453e4bd5126e565b9c47f494b817b8806bb799fe26d7bfb0c',
   ];
   expect(migrations.slice(0, released.length).map(({ hash }) => hash)).toEqual(released);
 });

@@ -73,7 +73,7 @@ export function newTransfer() {
     currency: 'EUR',
     payee: { name: 'Acme Supplies GmbH', iban: 'DE89370400440532013000' },
     reference: 'Office supplies',
-    external_id: `INV-${key.slice(0, 8)}`,
+    external_id: `INV-${key.slice(0, 8)}-${key.slice(-6)}X`,
     idempotency_key: key,
   };
 }

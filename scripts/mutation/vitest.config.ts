@@ -4,8 +4,9 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: [
-      'test/authorizations/{lifecycle,repeats}.test.ts',
-      'test/values/{money,currency}.test.ts',
+      'test/authorizations/lifecycle.test.ts',
+      'test/requests/duplicates.test.ts',
+      'test/values/{money,currency,invoice-number}.test.ts',
       'test/policy/{limits,directory,duration}.test.ts',
     ],
     isolate: false,

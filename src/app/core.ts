@@ -47,6 +47,7 @@ export async function openCore(
     jobs: queue,
     mailer: settings.mailer,
     webhook: settings.webhook,
+    sendsUnderWay: new Set(),
     changes: await listenForChanges(database),
   };
   return { core, queue };

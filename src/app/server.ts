@@ -7,6 +7,7 @@ import { createDiscoveries } from '../identity/issuer.ts';
 import type { IdentitySettings } from '../identity/settings.ts';
 import { startWorkers } from '../jobs/workers.ts';
 import { mcpRoutes, type McpSettings } from '../mcp/routes.ts';
+import { DEFAULT_PATIENCE_MS } from '../pages/next.ts';
 import { pageRoutes } from '../pages/routes.ts';
 import type { Site } from '../pages/site.ts';
 import { openCore, type CoreSettings, type Surroundings } from './core.ts';
@@ -28,6 +29,7 @@ export interface ServerSettings extends CoreSettings, IdentitySettings {
   /** On each replica: for a principal, or for the address of a browser that is not signed in. */
   requestsPerMinute: number;
   holds?: McpSettings['holds'];
+  patienceMs?: Site['patienceMs'];
 }
 
 export interface Server {
@@ -81,17 +83,19 @@ export async function startServer(settings: ServerSettings, surroundings: Surrou
     signIn,
     signingKeys,
     onEnrolled,
+    patienceMs: settings.patienceMs ?? DEFAULT_PATIENCE_MS,
     requestsPerMinute,
     sections: [consoleRoutes],
   });
 
-  // A return may redeem a code and then pay: two provider calls.
+  // A request or a job may make two calls to the provider.
   const graceMs = (2 * providerDeadlineSeconds + 5) * 1000;
   let sealer: Sealer | undefined;
   async function close(): Promise<void> {
     core.changes.drain();
     await guards.whenEmpty(graceMs);
     await app.close();
+    await Promise.all(core.sendsUnderWay);
     await metrics?.close();
     await queue.boss.stop({ timeout: graceMs });
     await sealer?.stop();

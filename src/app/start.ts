@@ -1,7 +1,7 @@
 import { addEnvFile, type Environment } from '../config/environment.ts';
 import { loadSettings } from '../config/load.ts';
 import { openPostgres } from '../db/postgres.ts';
-import { prepareDatabase } from '../db/prepare.ts';
+import { prepareDatabase } from './prepare-database.ts';
 import type { Provider } from '../providers/contract.ts';
 import { createLog } from '../values/log.ts';
 import { startServer } from './server.ts';

@@ -10,7 +10,9 @@ export type Notification =
   | 'card-linked'
   | 'passkey-added'
   | 'account-recovered'
-  | 'link-offered';
+  | 'link-offered'
+  | 'money-came-back'
+  | 'paid-twice';
 
 export interface Outbox {
   jobs: Jobs;
@@ -29,6 +31,8 @@ export function notificationFor({ type, data }: Pick<NewEvent, 'type' | 'data'>)
   if (type === 'passkey_enrolled') return 'passkey-added';
   if (type === 'account_recovered') return 'account-recovered';
   if (type === 'link_offered') return 'link-offered';
+  if (type === 'adjusted') return 'money-came-back';
+  if (type === 'paid_twice') return 'paid-twice';
   return undefined;
 }
 

@@ -1,11 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { sql } from 'drizzle-orm';
 import type { Database, Tx } from '../db/database.ts';
-import { preparedSql, slot } from '../db/prepared.ts';
 
 const CHANNEL = 'authorization_changed';
-
-const notify = preparedSql('announce_change', sql`select pg_notify(${CHANNEL}, ${slot('authorizationId')})`);
 
 /** Wakes calls on this replica when any replica announces a change that calls wait for. */
 export interface Changes {
@@ -20,7 +17,11 @@ export interface Changes {
 
 /** PostgreSQL delivers it at commit, and drops it on rollback. */
 export async function announceChange(tx: Tx, authorizationId: string): Promise<void> {
-  await notify(tx, { authorizationId });
+  await tx
+    .select({})
+    .from(sql`pg_notify(${CHANNEL}, ${authorizationId})`)
+    .prepare('announce')
+    .execute();
 }
 
 export async function listenForChanges(database: Database): Promise<Changes> {

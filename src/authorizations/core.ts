@@ -21,6 +21,8 @@ export interface Core extends PasskeyContext, Outbox {
   /** Absent when webhooks are off. */
   webhook?: { url: string; secrets: string[] } | undefined;
   changes: Changes;
+  /** What the sender is working on, so that shutdown can wait for it. */
+  sendsUnderWay: Set<Promise<void>>;
   log: Log;
 }
 

@@ -2,7 +2,7 @@ import { and, asc, eq, isNull, lte, ne } from 'drizzle-orm';
 import type { Core } from './core.ts';
 import { isExpired } from './lifecycle.ts';
 import { withAuthorization } from './store.ts';
-import { authorizations, STILL_OPEN, type Authorization } from './tables.ts';
+import { AUTHORIZATION, authorizations, STILL_OPEN, type Authorization } from './tables.ts';
 
 const BATCH_SIZE = 200;
 
@@ -13,22 +13,22 @@ export async function upToDate(core: Core, record: Authorization): Promise<Autho
     : record;
 }
 
-/** Expires what is due: for one principal, or for everyone. */
+/** Expires what is overdue: for one principal, or for everyone. */
 export async function expireOverdue(core: Core, principalId?: string): Promise<void> {
   const isOpen =
     principalId === undefined
       ? isNull(authorizations.finishedAt)
       : and(eq(authorizations.principalId, principalId), STILL_OPEN);
-  let due: Authorization[];
+  let overdue: Authorization[];
   do {
-    due = await core.db
-      .select()
+    overdue = await core.db
+      .select(AUTHORIZATION)
       .from(authorizations)
       .where(
         and(isOpen, ne(authorizations.status, 'processing'), lte(authorizations.expiresAt, core.clock())),
       )
       .orderBy(asc(authorizations.expiresAt))
       .limit(BATCH_SIZE);
-    for (const record of due) await upToDate(core, record);
-  } while (due.length === BATCH_SIZE && !core.changes.draining);
+    for (const record of overdue) await upToDate(core, record);
+  } while (overdue.length === BATCH_SIZE && !core.changes.draining);
 }

@@ -1,19 +1,25 @@
 import { eq } from 'drizzle-orm';
-import type { Tx } from '../db/database.ts';
-import { prepared, slot, slots } from '../db/prepared.ts';
+import { cardToken, findCard, hasExpired } from '../cards/cards.ts';
+import type { Db, Tx } from '../db/database.ts';
 import type { Funding } from '../providers/contract.ts';
 import type { Keyring } from '../values/keyring.ts';
+import type { Core } from './core.ts';
 import { fundings, type Authorization } from './tables.ts';
 
-const insert = prepared('keep_funding', (db) =>
-  db.insert(fundings).values(slots(['authorizationId', 'source', 'encryptedToken'])),
-);
-const remove = prepared('discard_funding', (db) =>
-  db
-    .delete(fundings)
-    .where(eq(fundings.authorizationId, slot('id')))
-    .returning(),
-);
+/** The token of the linked card that the terms name, if that card can still be charged. */
+export async function cardFunding(
+  { keyring, clock, log }: Pick<Core, 'keyring' | 'clock' | 'log'>,
+  db: Db,
+  { terms, principalId }: Authorization,
+): Promise<Funding | undefined> {
+  const cardId = terms.kind === 'transfer' && terms.card?.id;
+  const card = cardId && (await findCard(db, principalId, cardId));
+  if (!card || card.unlinkedAt || hasExpired(card, clock())) return undefined;
+  const token = await cardToken(db, keyring, card);
+  if (token) return { source: 'card', token };
+  log.error({ cardId }, 'a card’s token does not open: is a key missing from ENCRYPTION_KEYS?');
+  return undefined;
+}
 
 export async function keepFunding(
   tx: Tx,
@@ -22,7 +28,8 @@ export async function keepFunding(
   { source, token }: Funding,
 ): Promise<void> {
   const encryptedToken = await keyring.encrypt('provider-secret', token, rowOf(record));
-  await insert(tx, { authorizationId: record.id, source, encryptedToken });
+  const row = { authorizationId: record.id, source, encryptedToken };
+  await tx.insert(fundings).values(row).prepare('keep_funding').execute();
 }
 
 export async function findFunding(
@@ -36,9 +43,15 @@ export async function findFunding(
   return token === undefined ? undefined : { source: row.source, token };
 }
 
-/** Says whether there was any. */
+/** Erases the record's token, and says whether it had one. */
 export async function discardFunding(tx: Tx, record: Authorization): Promise<boolean> {
-  return (await remove(tx, { id: record.id })).length > 0;
+  const erased = await tx
+    .delete(fundings)
+    .where(eq(fundings.authorizationId, record.id))
+    .returning({ source: fundings.source })
+    .prepare('discard_funding')
+    .execute();
+  return erased.length > 0;
 }
 
 function rowOf(record: Authorization): string[] {

@@ -8,7 +8,7 @@ export interface State {
   readonly needsApproval: boolean;
   status: Status;
   reason: Reason | null;
-  /** Moves on with each step. A challenge or a provider attempt holds only in the stage that made it. */
+  /** Moves on with each event. A challenge or a provider attempt holds only in the stage that made it. */
   stage: number;
   failedAssertions: number;
   /** How often the payment may have reached the provider. Counted before each call. */
@@ -95,8 +95,8 @@ export function lacksApproval({ needsApproval, approvedAt }: State): boolean {
   return needsApproval && approvedAt === null;
 }
 
-export function isExpired(progress: State, now: Date): boolean {
-  return isStoppable(progress) && progress.expiresAt <= now;
+export function isExpired(state: State, now: Date): boolean {
+  return isStoppable(state) && state.expiresAt <= now;
 }
 
 /** Once the browser is back from the provider there is no new attempt: a record redeems one grant. */
@@ -104,19 +104,19 @@ export function isSignable({ status, callbackAt }: State): boolean {
   return (status === 'pending' || status === 'at_provider') && callbackAt === null;
 }
 
-/** The whole state machine. Gives what the step changes, or what stands in its way. */
-export function advance(from: State, step: Event, now: Date): Partial<State> | TransitionError {
+/** The whole state machine. Gives what the event changes, or what stands in its way. */
+export function advance(from: State, event: Event, now: Date): Partial<State> | TransitionError {
   if (isFinal(from.status)) return 'already_final';
-  if (from.status === 'processing') return advanceProcessing(from, step, now);
-  if (step.type === 'expired') return isExpired(from, now) ? end(from, 'timed_out', now) : 'not_yet_expired';
+  if (from.status === 'processing') return advanceProcessing(from, event, now);
+  if (event.type === 'expired') return isExpired(from, now) ? end(from, 'timed_out', now) : 'not_yet_expired';
   if (isExpired(from, now)) return 'past_expiry';
-  if ('fromStage' in step && step.fromStage !== from.stage) return 'stage_passed';
+  if ('fromStage' in event && event.fromStage !== from.stage) return 'stage_passed';
   const stage = from.stage + 1;
 
-  switch (step.type) {
+  switch (event.type) {
     case 'signed': {
       if (!isSignable(from)) return 'not_signable';
-      const expiresAt = step.validUntil > from.expiresAt ? step.validUntil : from.expiresAt;
+      const expiresAt = event.validUntil > from.expiresAt ? event.validUntil : from.expiresAt;
       return {
         status: lacksApproval(from) ? 'awaiting_approval' : 'pending',
         stage,
@@ -126,7 +126,7 @@ export function advance(from: State, step: Event, now: Date): Partial<State> | T
     }
     case 'approved':
       if (from.status !== 'awaiting_approval') return 'not_awaiting_approval';
-      return { status: 'pending', stage, approvedAt: now, expiresAt: step.validUntil };
+      return { status: 'pending', stage, approvedAt: now, expiresAt: event.validUntil };
     case 'assertion_failed': {
       if (!isSignable(from)) return 'not_signable';
       const failedAssertions = from.failedAssertions + 1;
@@ -143,7 +143,7 @@ export function advance(from: State, step: Event, now: Date): Partial<State> | T
     case 'sent_onward':
       if (!from.callbackAt) return 'not_returned';
       // A card may be held from here on, so even an approved record now ends when the attempt does.
-      return { stage, callbackAt: null, expiresAt: step.validUntil };
+      return { stage, callbackAt: null, expiresAt: event.validUntil };
     case 'committed':
       if (!from.signedAt) return 'not_signed';
       if (lacksApproval(from)) return 'not_approved';
@@ -151,10 +151,10 @@ export function advance(from: State, step: Event, now: Date): Partial<State> | T
       return { status: 'processing', stage, processingAt: now, sends: 1, lastSentAt: now };
     case 'stopped':
       // A client's decline may be automatic, so it must not undo what the person has signed.
-      if (step.reason === 'declined_in_client' && from.signedAt) return 'already_signed';
-      if (step.reason === 'rejected_by_approver' && from.status !== 'awaiting_approval')
+      if (event.reason === 'declined_in_client' && from.signedAt) return 'already_signed';
+      if (event.reason === 'rejected_by_approver' && from.status !== 'awaiting_approval')
         return 'not_awaiting_approval';
-      return end(from, step.reason, now);
+      return end(from, event.reason, now);
     case 'accepted':
     case 'resent':
     case 'resends_stopped':
@@ -166,12 +166,12 @@ export function advance(from: State, step: Event, now: Date): Partial<State> | T
 }
 
 /** Money may have moved, so nothing here expires, and only certainty ends the record (G3). */
-function advanceProcessing(from: State, step: Event, now: Date): Partial<State> | TransitionError {
+function advanceProcessing(from: State, event: Event, now: Date): Partial<State> | TransitionError {
   const stage = from.stage + 1;
 
-  switch (step.type) {
+  switch (event.type) {
     case 'concluded':
-      return end(from, step.reason, now);
+      return end(from, event.reason, now);
     case 'not_taken':
       return from.sends === 1 ? end(from, 'payment_not_taken', now) : 'earlier_send_unknown';
     case 'accepted':

@@ -34,6 +34,7 @@ export const ENDINGS = {
   foreign_return: 'rejected',
   grant_mismatch: 'rejected',
   payee_not_allowed: 'rejected',
+  invoice_already_paid: 'rejected',
   rejected_by_approver: 'rejected',
   frozen: 'rejected',
 

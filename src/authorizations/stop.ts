@@ -9,6 +9,11 @@ import type { StopReason } from './lifecycle.ts';
 import { transition, withAuthorization } from './store.ts';
 import { authorizations, type Authorization } from './tables.ts';
 
+/** Countersign's own decision to end a record. One that is final or `processing` is left as it is. */
+export async function stop(core: Core, tx: Tx, record: Authorization, reason: StopReason): Promise<void> {
+  await transition(core, tx, record, { type: 'stopped', reason }, { actor: SYSTEM });
+}
+
 /** Ends a record that can still be ended. One that is `processing` goes on, but is never sent again. */
 export async function cancelOrStopRetries(
   core: Core,
@@ -27,7 +32,7 @@ export async function stopResends(core: Core, tx: Tx, record: Authorization, act
     await transition(core, tx, record, { type: 'resends_stopped' }, { actor });
 }
 
-/** Only makes a freeze visible sooner: signing, approving, committing and resending each ask for themselves. */
+/** Only makes a freeze visible sooner: signing, approving, releasing and resending each ask for themselves. */
 export async function stopAllFrozen(core: Core, onlyOf?: string[]): Promise<void> {
   const open = await core.db
     .selectDistinct({ id: authorizations.id, principalId: authorizations.principalId })
@@ -38,7 +43,7 @@ export async function stopAllFrozen(core: Core, onlyOf?: string[]): Promise<void
     await withAuthorization(core, record, (current, tx) => stopIfFrozen(core, tx, current));
 }
 
-/** Says whether the record is frozen. */
+/** Stops the record if a freeze covers it, and says whether one does. */
 export async function stopIfFrozen(core: Core, tx: Tx, record: Authorization): Promise<boolean> {
   const frozen = await isFrozen(tx, record);
   if (frozen) await cancelOrStopRetries(core, tx, record, 'frozen', SYSTEM);

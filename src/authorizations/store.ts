@@ -1,20 +1,20 @@
+import { and, eq, inArray, type SQLWrapper } from 'drizzle-orm';
 import { SYSTEM, type Actor } from '../audit/events.ts';
 import { recordAndNotify } from '../audit/notifications.ts';
+import { auditEvents } from '../audit/tables.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { lockPrincipal } from '../db/locks.ts';
+import { writeTogether } from '../db/together.ts';
 import { canonicalDigest } from '../values/digest.ts';
 import { announceChange } from './changes.ts';
 import type { Core } from './core.ts';
 import { discardFunding } from './funding.ts';
-import { advance, isExpired, type TransitionError, type Event } from './lifecycle.ts';
+import { advance, isExpired, type Event, type TransitionError } from './lifecycle.ts';
 import { oweRevocation } from './revoke.ts';
-import { insertRows, readAuthorization, updateRow, type Turn } from './rows.ts';
 import { isFinal } from './status.ts';
-import type { Authorization } from './tables.ts';
+import { AUTHORIZATION, authorizations, type Authorization } from './tables.ts';
 
-export { readAuthorization };
-
-/** Who took a step, and what the step leaves behind. */
+/** Who caused a transition, and what it leaves behind. */
 export interface Cause {
   actor: Actor;
   /** Goes into the audit event. */
@@ -23,12 +23,38 @@ export interface Cause {
   result?: Partial<Pick<Authorization, 'providerRef' | 'statement' | 'linkedCard'>>;
 }
 
-export function insertRecord(db: Db, record: Authorization, actor: Actor, turn: Turn): Promise<boolean> {
-  const data = { status: record.status, terms_digest: canonicalDigest(record.terms).toString('base64url') };
-  return insertRows(db, record, { actor, data }, turn);
+export async function readAuthorization(db: Db, id: string): Promise<Authorization | undefined> {
+  const [record] = await db
+    .select(AUTHORIZATION)
+    .from(authorizations)
+    .where(eq(authorizations.id, id))
+    .prepare('read_authorization')
+    .execute();
+  return record;
 }
 
-/** Runs `work` in a transaction, on the record as it is under its principal's lock, expired if due. */
+export async function readAuthorizations(db: Db, ids: string[]): Promise<Authorization[]> {
+  if (ids.length === 0) return [];
+  return db.select(AUTHORIZATION).from(authorizations).where(inArray(authorizations.id, ids));
+}
+
+/** Stores a new record with its `requested` event (G6), and in the same statement whatever goes with it. */
+export function insertAuthorization(
+  tx: Tx,
+  record: Authorization,
+  actor: Actor,
+  alongside: SQLWrapper[],
+): Promise<void> {
+  const { id: authorizationId, principalId, createdAt: at, status, terms } = record;
+  const data = { status, terms_digest: canonicalDigest(terms).toString('base64url') };
+  return writeTogether(tx, [
+    tx.insert(authorizations).values(record),
+    tx.insert(auditEvents).values({ at, type: 'requested', principalId, authorizationId, actor, data }),
+    ...alongside,
+  ]);
+}
+
+/** Runs `work` in a transaction, on the record as it is under its principal's lock, expired if overdue. */
 export function withAuthorization<Result>(
   core: Core,
   { id, principalId }: Pick<Authorization, 'id' | 'principalId'>,
@@ -47,35 +73,30 @@ async function expireIfOverdue(core: Core, tx: Tx, record: Authorization): Promi
 }
 
 /**
- * The only writer of a record's progress. The change, its audit event, its notice and the clean-up that
+ * The only writer of a record's state. The change, its audit event, its notice and the clean-up that
  * an ending needs commit together (G6). With an error, nothing is written.
  */
 export async function transition(
   core: Core,
   tx: Tx,
   from: Authorization,
-  step: Event,
+  event: Event,
   { actor, evidence, result }: Cause,
 ): Promise<{ record: Authorization; error?: TransitionError }> {
   const now = core.clock();
-  const change = advance(from, step, now);
+  const change = advance(from, event, now);
   if (typeof change === 'string') return { record: from, error: change };
 
-  const {
-    providerRef = from.providerRef,
-    statement = from.statement,
-    linkedCard = from.linkedCard,
-  } = result ?? {};
-  const record = { ...from, ...change, providerRef, statement, linkedCard };
+  const record = { ...from, ...change, ...result };
   const { id, principalId, status, reason, stage } = record;
   const data = { status, reason, stage, statement: result?.statement, card: result?.linkedCard, ...evidence };
 
   const writes: Promise<unknown>[] = [
-    updateRow(tx, record, from.stage),
-    recordAndNotify(core, tx, { at: now, type: step.type, principalId, authorizationId: id, actor, data }),
+    update(tx, from, { ...change, ...result }),
+    recordAndNotify(core, tx, { at: now, type: event.type, principalId, authorizationId: id, actor, data }),
   ];
   if (isFinal(status) && record.processingAt) writes.push(discardFunding(tx, record));
-  // Calls wait for an ending or for a second approval to become due, so no other step wakes them.
+  // Calls wait for an ending or for the need of a second approval, so nothing else wakes them.
   if (isFinal(status) || status === 'awaiting_approval') writes.push(announceChange(tx, id));
   await Promise.all(writes);
   if (isFinal(status) && status !== 'completed' && record.visitedAt) await oweRevocation(core, tx, id);
@@ -83,16 +104,27 @@ export async function transition(
   return { record };
 }
 
-/** One step in a transaction of its own. Gives the record as it then is, moved or not. */
+async function update(tx: Tx, { id, stage }: Authorization, change: Partial<Authorization>): Promise<void> {
+  const updated = await tx
+    .update(authorizations)
+    .set(change)
+    .where(and(eq(authorizations.id, id), eq(authorizations.stage, stage)))
+    .returning({ id: authorizations.id })
+    .prepare('update_authorization')
+    .execute();
+  if (updated.length === 0) throw new Error('A record changed without its principal’s lock');
+}
+
+/** One transition in a transaction of its own. Gives the record as it then is, moved or not. */
 export function tryTransition(
   core: Core,
   record: Authorization,
-  step: Event,
+  event: Event,
   cause: Cause,
 ): Promise<Authorization> {
   return withAuthorization(
     core,
     record,
-    async (current, tx) => (await transition(core, tx, current, step, cause)).record,
+    async (current, tx) => (await transition(core, tx, current, event, cause)).record,
   );
 }

@@ -1,4 +1,4 @@
-import { sql } from 'drizzle-orm';
+import { getTableColumns, sql, type SQL } from 'drizzle-orm';
 import {
   bigint,
   boolean,
@@ -21,12 +21,30 @@ import type { Terms } from './terms.ts';
 // A query uses a partial index only if it repeats the condition, so both take it from here.
 export const OPEN_OR_COMPLETED = sql`(finished_at is null or status = 'completed')`;
 
+export const IS_TRANSFER = sql`(currency is not null)`;
+
 /**
  * For one principal's open or recent records. Asked `finished_at is null`, a planner whose statistics date
  * from a quiet hour would read everyone's open records instead.
  */
 export const OPEN_UNTIL = sql`coalesce(finished_at, 'infinity')`;
 export const STILL_OPEN = sql`${OPEN_UNTIL} = 'infinity'`;
+
+/** The sum of a record's adjustments of these kinds, less their reversals. */
+function cameBack(kinds: string): SQL<bigint> {
+  return sql
+    .raw(
+      `(case when authorizations.status = 'completed' then (
+    select coalesce(sum(case when kind like 'reversed%' then -back.amount_minor else back.amount_minor end), 0)
+    from adjustments back where back.authorization_id = authorizations.id and kind like '${kinds}') else 0 end)::bigint`,
+    )
+    .mapWith(BigInt);
+}
+
+const RETURNED = cameBack('%return');
+
+/** Paid, and not returned in full. A refund or a chargeback leaves a payment made. */
+export const STAYS_PAID = sql`(authorizations.status = 'completed' and ${RETURNED} < authorizations.amount_minor)`;
 
 /** Triggers freeze everything above `status`, and the whole row once it is final. */
 export const authorizations = pgTable(
@@ -39,7 +57,7 @@ export const authorizations = pgTable(
     createdAt: instant('created_at').notNull(),
     /** A digest of the call's normalised arguments. */
     fingerprint: text('fingerprint').notNull(),
-    // Derived from a transfer's terms, for budgets, repeats and search.
+    // Derived from a transfer's terms, for budgets, duplicates and search.
     amountMinor: bigint('amount_minor', { mode: 'bigint' }),
     currency: text('currency'),
     payeeAccount: text('payee_account'),
@@ -78,12 +96,17 @@ export const authorizations = pgTable(
       index('authorizations_by_expiry')
         .on(table.expiresAt)
         .where(sql`finished_at is null`),
-      uniqueIndex('authorizations_one_per_external_id')
-        .on(table.principalId, table.payeeAccount, table.externalKey)
-        .where(sql`external_key is not null and ${OPEN_OR_COMPLETED}`),
+      index('authorizations_same_amount').on(table.payeeAccount, table.amountMinor, OPEN_UNTIL),
+      index('authorizations_paid_payees')
+        .on(table.payeeNameKey, table.payeeAccount)
+        .where(sql`status = 'completed'`),
       uniqueIndex('authorizations_one_repeat')
         .on(table.repeatOf)
         .where(sql`repeat_of is not null and ${OPEN_OR_COMPLETED}`),
+      index('authorizations_final_history')
+        .on(table.principalId, table.status, IS_TRANSFER, table.createdAt, table.id)
+        .where(final),
+      index('authorizations_clients').on(table.principalId, table.clientId).where(final),
 
       // For the console. A new record enters only the first of these, at its end.
       index('authorizations_by_request').on(table.createdAt, table.id),
@@ -95,7 +118,6 @@ export const authorizations = pgTable(
         .on(table.status, table.createdAt, table.id)
         .where(sql`status <> 'pending'`),
       index('authorizations_by_external_id').on(table.externalKey).where(final),
-      index('authorizations_by_payee_account').on(table.payeeAccount).where(final),
       index('authorizations_by_payee_name').on(table.payeeNameKey.op('text_pattern_ops')).where(final),
       index('authorizations_by_amount').on(table.amountMinor).where(final),
       index('authorizations_by_currency').on(table.currency).where(final),
@@ -107,57 +129,19 @@ export const authorizations = pgTable(
   },
 );
 
-export type Authorization = typeof authorizations.$inferSelect;
+/** What every reader selects, so that no status is ever shown without the money that came back. */
+export const AUTHORIZATION = {
+  ...getTableColumns(authorizations),
+  adjustedMinor: cameBack('%'),
+  returnedMinor: RETURNED,
+};
 
-/**
- * Counts what has been admitted for each principal: records, and keys for existing ones. A call is stored
- * only if the count is still the one that it was judged under.
- */
-export const admissions = pgTable('admissions', {
-  principalId: text('principal_id').primaryKey(),
-  count: integer('count').notNull(),
-});
-
-/** Several keys can name one record: models invent a new key when they retry. */
-export const idempotencyKeys = pgTable(
-  'idempotency_keys',
-  {
-    principalId: text('principal_id').notNull(),
-    key: text('key').notNull(),
-    fingerprint: text('fingerprint').notNull(),
-    /** No foreign key, which would cost every request a query: records are never deleted. */
-    authorizationId: text('authorization_id').notNull(),
-  },
-  (table) => [primaryKey({ columns: [table.principalId, table.key] })],
-);
-
-/** One visit to the provider. It is live only while its record is still in `stage`, until `expiresAt`. */
-export const attempts = pgTable(
-  'attempts',
-  {
-    id: text('id').primaryKey(),
-    authorizationId: text('authorization_id')
-      .notNull()
-      .references(() => authorizations.id),
-    stage: integer('stage').notNull(),
-    stateDigest: text('state_digest').notNull().unique(),
-    cookieDigest: text('cookie_digest').notNull(),
-    encryptedSecrets: text('sealed_secrets').notNull(),
-    expiresAt: instant('expires_at').notNull(),
-  },
-  (table) => [index('attempts_by_expiry').on(table.expiresAt)],
-);
-
-/** The customer that a provider keeps for a principal. */
-export const payers = pgTable(
-  'payers',
-  {
-    provider: text('provider').notNull(),
-    principalId: text('principal_id').notNull(),
-    payerRef: text('payer_ref').notNull(),
-  },
-  (table) => [primaryKey({ columns: [table.provider, table.principalId] })],
-);
+export type Authorization = typeof authorizations.$inferSelect & {
+  /** All that came back and stayed back: returns, refunds and chargebacks. */
+  adjustedMinor: bigint;
+  /** The part of that which a bank returned. */
+  returnedMinor: bigint;
+};
 
 /** The token that pays a `processing` transfer. Without this row nothing can be sent again. */
 export const fundings = pgTable('fundings', {

@@ -2,6 +2,7 @@ import type { CardSummary } from '../cards/cards.ts';
 import type { Payee } from '../payees/payee.ts';
 import type { CardGrant, Order, TransferOrder } from '../providers/contract.ts';
 import { parseMoney, type Money } from '../values/money.ts';
+import type { Authorization } from './tables.ts';
 
 interface CommonTerms {
   id: string;
@@ -20,6 +21,8 @@ export interface TransferTerms extends CommonTerms {
   external_id: string | null;
   card: CardSummary | null;
   repeat_of: string | null;
+  /** From 2. Absent on an invoice's first or only payment. */
+  instalment?: number;
   /** Decided when the transfer is requested, so that the agent can tell the person at once. */
   second_approval: boolean;
 }
@@ -35,7 +38,13 @@ export type Terms = TransferTerms | CardLinkTerms;
 
 export const KINDS = ['transfer', 'card_link'] as const satisfies Terms['kind'][];
 
-export function moneyOf(terms: TransferTerms): Money {
+export type Transfer = Authorization & { terms: TransferTerms };
+
+export function isTransfer(record: Authorization): record is Transfer {
+  return record.terms.kind === 'transfer';
+}
+
+export function moneyOf(terms: Pick<TransferTerms, 'amount' | 'currency'>): Money {
   return parseMoney(terms.amount, terms.currency);
 }
 

@@ -1,9 +1,9 @@
 import { isBusy, onAction } from './shared/actions.ts';
 import { createFirstPasskey, signAt } from './shared/passkey.ts';
 
-const POLL_MS = 3000;
-
 const { path = '', status } = document.querySelector<HTMLElement>('[data-path]')?.dataset ?? {};
+// A payment's outcome is usually moments away.
+const POLL_MS = status === 'processing' ? 1000 : 3000;
 const clock = document.querySelector<HTMLElement>('[data-seconds-left]');
 
 onAction('create-passkey', createFirstPasskey);

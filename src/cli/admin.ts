@@ -4,7 +4,7 @@ import { serverSettings } from '../app/settings.ts';
 import type { Core } from '../authorizations/core.ts';
 import { loadSettings } from '../config/load.ts';
 import { openPostgres } from '../db/postgres.ts';
-import { prepareDatabase } from '../db/prepare.ts';
+import { prepareDatabase } from '../app/prepare-database.ts';
 import { actAsHost } from '../operations/act.ts';
 import { actionSchema } from '../operations/actions.ts';
 import { createLog } from '../values/log.ts';

@@ -1,7 +1,7 @@
 import { and, eq, gt } from 'drizzle-orm';
-import { isSameBrowser, secretsOf, type ConsentSecrets } from './redirect.ts';
+import { isSameBrowser, secretsOf, type ConsentSecrets } from './attempts.ts';
 import type { Core } from '../authorizations/core.ts';
-import { attempts } from '../authorizations/tables.ts';
+import { attempts } from './tables.ts';
 import type { Visited } from './open.ts';
 
 /** The live attempt's card form, for the initiator in the browser that signed, and for nobody else (G1). */

@@ -1,7 +1,7 @@
 import { and, eq } from 'drizzle-orm';
 import type { Db } from '../db/database.ts';
 import type { Provider } from '../providers/contract.ts';
-import { payers } from '../authorizations/tables.ts';
+import { payers } from './tables.ts';
 
 /** The provider's one customer for this principal. Of two made at once, the first stored is used by both. */
 export async function customerAt(

@@ -16,7 +16,7 @@ declare const initiator: unique symbol;
 /** A record that its initiator has opened. Only `visit` makes one, and every browser step needs it (G1). */
 export type Visited = Authorization & { readonly [initiator]: true; visitor: Principal };
 
-/** Step 2: compares the browser's principal with the initiator before anything about the record is used. */
+/** Compares the browser's principal with the initiator before anything about the record is used. */
 export async function visit(core: Core, visitor: Principal, id: string): Promise<Visited> {
   const record = isId('auth', id) ? await readAuthorization(core.db, id) : undefined;
   if (!record) {

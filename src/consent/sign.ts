@@ -1,36 +1,39 @@
-import { eventsOf } from '../audit/events.ts';
-import { findCard } from '../cards/cards.ts';
+import { eventsOf, type Actor } from '../audit/events.ts';
+import { providerOf, type Core } from '../authorizations/core.ts';
+import { isSignable, lacksApproval } from '../authorizations/lifecycle.ts';
+import { isFinal } from '../authorizations/status.ts';
+import { stopIfFrozen } from '../authorizations/stop.ts';
+import { transition, withAuthorization } from '../authorizations/store.ts';
+import type { Authorization } from '../authorizations/tables.ts';
+import type { Terms } from '../authorizations/terms.ts';
 import type { Tx } from '../db/database.ts';
 import { linkOfBrowser } from '../identity/links.ts';
-import { keepSessionUntil, type Session } from '../identity/sessions.ts';
 import { personActor, type Principal } from '../identity/principal.ts';
+import { keepSessionUntil, type Session } from '../identity/sessions.ts';
 import type { AssertionAnswer } from '../passkeys/answers.ts';
 import {
   checkAssertion,
   promptAssertion,
   refusalOf,
   type AssertionPrompt,
+  type BadAssertion,
   type Payment,
   type Signed,
   type SigningRequest,
 } from '../passkeys/assertion.ts';
+import { release } from '../payments/release.ts';
 import { addSeconds } from '../values/clock.ts';
 import { Refusal } from '../values/refusal.ts';
-import { openAttempt, type ProviderRedirect } from './redirect.ts';
-import { commitCardCharge, usableCardToken } from '../payments/release.ts';
-import { providerOf, type Core } from '../authorizations/core.ts';
-import { stopIfFrozen } from '../authorizations/stop.ts';
-import { isSignable, lacksApproval } from '../authorizations/lifecycle.ts';
-import { pay } from '../payments/send.ts';
-import { isFinal } from '../authorizations/status.ts';
-import { transition, withAuthorization, type Cause } from '../authorizations/store.ts';
-import type { Authorization } from '../authorizations/tables.ts';
-import type { Terms } from '../authorizations/terms.ts';
 import type { Visited } from './open.ts';
-import { warningsFor } from './warnings.ts';
+import { redirectToProvider, type Next, type SignedRequest } from './redirect.ts';
+import { requireCardHolder, requireRoomToSign } from './signer.ts';
+import { review } from './warnings.ts';
 
-/** Each one goes into the receipt, which the signer must not be able to make too large to verify. */
-const MAX_SIGNATURES = 20;
+type Signing =
+  | ({ kind: 'signed' } & SignedRequest)
+  | BadAssertion
+  /** It has ended, moved on, or now waits for an approver. */
+  | { kind: 'stay' };
 
 export function promptSignature(core: Core, record: Visited): Promise<AssertionPrompt> {
   if (!isSignable(record)) {
@@ -43,94 +46,59 @@ export function promptSignature(core: Core, record: Visited): Promise<AssertionP
   return promptAssertion(core, signingRequestOf(core, record, record.visitor));
 }
 
-/**
- * Step 3: checks the assertion over the frozen terms and keeps it. Only then is the provider contacted.
- * Gives where the browser must go next, or nothing when the record's own page has the answer.
- */
+/** Step 2: checks the assertion over the frozen terms and keeps it. Only then is the provider contacted (G2). */
 export async function sign(
   core: Core,
   session: Session,
   visited: Visited,
   answer: AssertionAnswer,
-): Promise<ProviderRedirect | undefined> {
-  const { visitor } = visited;
-  const actor = personActor(visitor);
-
-  const outcome = await withAuthorization(core, visited, async (current, tx) => {
-    if (!isSignable(current) || (await stopIfFrozen(core, tx, current))) return undefined;
-    await requireCardHolder(tx, current, visitor);
-    await requireRoomToSign(tx, current);
-
-    const signed = await checkAssertion(core, tx, signingRequestOf(core, current, visitor), answer);
-    if ('fault' in signed) {
-      const { record } = await transition(
-        core,
-        tx,
-        current,
-        { type: 'assertion_failed' },
-        { actor, evidence: signed },
-      );
-      return isFinal(record.status) ? undefined : signed;
-    }
-
-    const { approvalSeconds, attemptSeconds } = core.policy.lifetimes;
-    const validUntil = addSeconds(core.clock(), lacksApproval(current) ? approvalSeconds : attemptSeconds);
-    const evidence = await evidenceOf(core, tx, visited, signed);
-    const { record, error } = await transition(
-      core,
-      tx,
-      current,
-      { type: 'signed', validUntil },
-      { actor, evidence },
-    );
-    if (error || record.status === 'awaiting_approval') return undefined;
-
-    let cardToken: string | undefined;
-    if (signed.terms.kind === 'transfer' && signed.terms.card) {
-      const provider = core.providers.find(({ id }) => id === signed.terms.provider);
-      if (!provider?.cardChargesNeedVisit) return commitCardCharge(core, tx, record, signed, actor);
-      cardToken = await usableCardToken(core, tx, record);
-      if (!cardToken) return undefined;
-    }
-    // The return is accepted only from this principal's sign-in, so that must outlast the attempt.
-    await keepSessionUntil(tx, session, validUntil);
-    return { record, signed, validUntil, cardToken };
+): Promise<Next> {
+  const actor = personActor(visited.visitor);
+  const signing = await withAuthorization(core, visited, async (current, tx): Promise<Signing> => {
+    const result = await keepSignature(core, tx, { ...visited, ...current }, answer, actor);
+    // The callback is accepted only from this principal's sign-in, so that must outlast the attempt.
+    if (result.kind === 'signed' && needsConsentPage(core, current.terms))
+      await keepSessionUntil(tx, session, result.validUntil);
+    return result;
   });
 
-  if (!outcome) return undefined;
-  if ('fault' in outcome) throw refusalOf(outcome.fault);
-  if ('signed' in outcome) return openAttempt(core, outcome, actor);
-  await pay(core, outcome);
-  return undefined;
+  if (signing.kind === 'bad_assertion') throw refusalOf(signing.fault);
+  if (signing.kind === 'stay') return signing;
+  return needsConsentPage(core, visited.terms)
+    ? redirectToProvider(core, signing, actor)
+    : release(core, signing.record, { source: 'card', proof: signing.signed }, actor);
 }
 
-async function requireRoomToSign(tx: Tx, { id, stage }: Authorization): Promise<void> {
-  if (stage < MAX_SIGNATURES || (await eventsOf(tx, id, 'signed')).length < MAX_SIGNATURES) return;
-  throw new Refusal(
-    'signed_too_often',
-    `This request was confirmed ${MAX_SIGNATURES} times and never finished.`,
-    'No money moved. Decline it, and ask your agent for a new one.',
-  );
-}
-
-/**
- * Through an identity link, a principal can own cards and yet have no passkey. Whoever then signs in as
- * that principal can enrol a first one, which must not inherit the cards.
- */
-async function requireCardHolder(
+async function keepSignature(
+  core: Core,
   tx: Tx,
-  { terms, principalId }: Authorization,
-  signer: Principal,
-): Promise<void> {
-  const card = terms.kind === 'transfer' && terms.card && (await findCard(tx, principalId, terms.card.id));
-  if (!card) return;
-  const holder = (await eventsOf(tx, card.authorizationId, 'signed')).at(-1)?.actor;
-  if (holder?.kind === 'person' && holder.principalId === signer.id) return;
-  throw new Refusal(
-    'not_card_holder',
-    'This card was linked under your other identity.',
-    'No money moved. Sign in as that identity to confirm.',
-  );
+  current: Visited,
+  answer: AssertionAnswer,
+  actor: Actor,
+): Promise<Signing> {
+  if (!isSignable(current) || (await stopIfFrozen(core, tx, current))) return { kind: 'stay' };
+  await requireCardHolder(tx, current);
+  await requireRoomToSign(tx, current);
+
+  const signed = await checkAssertion(core, tx, signingRequestOf(core, current, current.visitor), answer);
+  if (signed.kind === 'bad_assertion') {
+    const evidence = { fault: signed.fault };
+    const { record } = await transition(core, tx, current, { type: 'assertion_failed' }, { actor, evidence });
+    return isFinal(record.status) ? { kind: 'stay' } : signed;
+  }
+
+  const { approvalSeconds, attemptSeconds } = core.policy.lifetimes;
+  const validUntil = addSeconds(core.clock(), lacksApproval(current) ? approvalSeconds : attemptSeconds);
+  const cause = { actor, evidence: await evidenceOf(core, tx, current, signed) };
+  const { record, error } = await transition(core, tx, current, { type: 'signed', validUntil }, cause);
+  if (error || record.status === 'awaiting_approval') return { kind: 'stay' };
+  return { kind: 'signed', record, signed, validUntil };
+}
+
+/** Only a linked card can do without the provider's page, and only where the provider says so. */
+function needsConsentPage(core: Core, terms: Terms): boolean {
+  if (terms.kind !== 'transfer' || !terms.card) return true;
+  return core.providers.find(({ id }) => id === terms.provider)?.cardChargesNeedVisit ?? false;
 }
 
 function signingRequestOf(
@@ -159,12 +127,9 @@ async function evidenceOf(
   tx: Tx,
   record: Visited,
   { confirmation }: Signed<Terms>,
-): Promise<Cause['evidence']> {
+): Promise<Record<string, unknown>> {
   const link =
     record.visitor.id === record.principalId ? undefined : await linkOfBrowser(tx, record.visitor.id);
-  return {
-    confirmation,
-    link_id: link?.id,
-    warnings: await warningsFor({ db: tx, policy: core.policy }, record),
-  };
+  const { warnings } = await review({ db: tx, policy: core.policy }, record);
+  return { confirmation, link_id: link?.id, warnings };
 }

@@ -1,71 +1,96 @@
-import { and, eq, gt, isNull, ne, or, sql } from 'drizzle-orm';
+import { sql } from 'drizzle-orm';
 import { eventsOf } from '../audit/events.ts';
-import { auditEvents } from '../audit/tables.ts';
-import { prepared, slot } from '../db/prepared.ts';
+import type { Core } from '../authorizations/core.ts';
+import { STAYS_PAID, type Authorization } from '../authorizations/tables.ts';
+import { isTransfer, type Transfer } from '../authorizations/terms.ts';
+import { readTogether } from '../db/together.ts';
 import { mixesLookAlikeScripts } from '../payees/look-alike.ts';
 import { accountKey, nameKey } from '../payees/payee.ts';
-import { addSeconds } from '../values/clock.ts';
-import type { Core } from '../authorizations/core.ts';
-import { DUPLICATE_WINDOW_SECONDS } from '../requests/duplicates.ts';
-import { authorizations, type Authorization } from '../authorizations/tables.ts';
+import { findRelated, ownedBy, ownersFor, type Owners } from '../requests/candidates.ts';
+import { doubledBy, type Related } from '../requests/duplicates.ts';
 import { STRANGER_VISIT } from './open.ts';
 
-export type Warning =
-  'known_name_new_account' | 'look_alike_name' | 'repeats_a_payment' | 'similar_payment' | 'stranger_visit';
+/** Most serious first. None says whose the other payment is, or what its terms are. */
+const WARNINGS = [
+  'invoice_already_paid',
+  'invoice_has_other_account',
+  'known_name_new_account',
+  'look_alike_name',
+  'further_instalment',
+  'repeats_a_payment',
+  'similar_payment',
+  'stranger_visit',
+] as const;
+
+export type Warning = (typeof WARNINGS)[number];
+
+export interface Review {
+  warnings: Warning[];
+  /** They may be colleagues' payments, so only the console shows them. */
+  related: Related[];
+}
 
 type Reader = Pick<Core, 'db' | 'policy'>;
 
-// One statement, since every confirmation asks twice: for the page, and for the evidence of what it showed.
-const selectHistory = prepared('payee_history', (db) => {
-  const { principalId, id, payeeAccount, payeeNameKey, amountMinor, currency, status, finishedAt } =
-    authorizations;
-  const paidUnderName = and(eq(status, 'completed'), eq(payeeNameKey, slot('payeeNameKey')));
-  const toAccount = eq(payeeAccount, slot('payeeAccount'));
-  const twin = and(
-    ne(id, slot('id')),
-    toAccount,
-    eq(amountMinor, slot('amountMinor')),
-    eq(currency, slot('currency')),
-    or(isNull(finishedAt), and(eq(status, 'completed'), gt(finishedAt, slot('since')))),
-  );
-  const visits = and(eq(auditEvents.authorizationId, slot('id')), eq(auditEvents.type, STRANGER_VISIT));
-  return db
-    .select({
-      paidName: sql<boolean | null>`bool_or(${paidUnderName})`,
-      paidNameAndAccount: sql<boolean | null>`bool_or(${and(paidUnderName, toAccount)})`,
-      hasTwin: sql<boolean | null>`bool_or(${twin})`,
-      hadStranger: sql<boolean>`exists (select from ${auditEvents} where ${visits})`,
-    })
-    .from(authorizations)
-    .where(eq(principalId, slot('principalId')));
-});
-
-/** What a careful person should know before signing, most serious first. */
-export async function warningsFor({ db, policy }: Reader, record: Authorization): Promise<Warning[]> {
-  const { terms, ...columns } = record;
-  const [history] = await selectHistory(db, {
-    ...columns,
-    since: addSeconds(record.createdAt, -DUPLICATE_WINDOW_SECONDS),
-  });
-  const warnings: Warning[] = [];
-  if (terms.kind === 'transfer') {
-    const listed = [...policy.payees.values()].filter(({ name }) => nameKey(name) === record.payeeNameKey);
-    const knowsName = history?.paidName || listed.length > 0;
-    const knowsAccount =
-      history?.paidNameAndAccount || listed.some((payee) => accountKey(payee) === record.payeeAccount);
-    if (knowsName && !knowsAccount) warnings.push('known_name_new_account');
-    if (mixesLookAlikeScripts(terms.payee.name)) warnings.push('look_alike_name');
-    if (terms.repeat_of) warnings.push('repeats_a_payment');
-    // Two invoice numbers let a second payment through, and a model may merely have reworded one.
-    else if (history?.hasTwin) warnings.push('similar_payment');
-  }
-  if (history?.hadStranger) warnings.push('stranger_visit');
-  return warnings;
+/** What a careful person should know before signing, from the whole company's history. */
+export async function review(reader: Reader, record: Authorization): Promise<Review> {
+  const { db, policy } = reader;
+  const owners = await ownersFor(db, policy, record.principalId);
+  const [history, related] = await Promise.all([
+    historyOf(reader, owners, record),
+    isTransfer(record) ? findRelated(db, owners, record) : [],
+  ]);
+  const applies: Partial<Record<Warning, boolean>> = {
+    ...(isTransfer(record) && transferWarnings(reader, record, history, related)),
+    stranger_visit: history.hadStranger,
+  };
+  return { warnings: WARNINGS.filter((warning) => applies[warning]), related };
 }
 
-/** For the approver: all that the person was warned of when they signed, and whatever has come up since. */
-export async function warningsForApprover(core: Core, record: Authorization): Promise<Warning[]> {
-  const signatures = await eventsOf(core.db, record.id, 'signed');
-  const shown = signatures.flatMap(({ data }) => data.warnings as Warning[]);
-  return [...new Set([...shown, ...(await warningsFor(core, record))])];
+/** What the person was warned of when they signed. */
+export async function warningsAtSigning({ db }: Reader, record: Authorization): Promise<Warning[]> {
+  const signatures = await eventsOf(db, record.id, 'signed');
+  return [...new Set(signatures.flatMap(({ data }) => (data.warnings ?? []) as Warning[]))];
+}
+
+type History = Record<'paidName' | 'paidNameAndAccount' | 'hadStranger', boolean>;
+
+function historyOf(
+  { db }: Reader,
+  owners: Owners,
+  { id, payeeNameKey, payeeAccount }: Authorization,
+): Promise<History> {
+  // A payment that came back in full vouches for neither its name nor its account.
+  const paid = sql`select true from authorizations where payee_name_key = ${payeeNameKey} and ${STAYS_PAID} and ${ownedBy(owners)}`;
+  return readTogether(db, {
+    paidName: sql<boolean>`(${paid} order by payee_account limit 1) is not null`,
+    paidNameAndAccount: sql<boolean>`exists (${paid} and payee_account = ${payeeAccount})`,
+    hadStranger: sql<boolean>`exists (select from audit_events where authorization_id = ${id} and type = ${STRANGER_VISIT})`,
+  });
+}
+
+function transferWarnings(
+  { policy }: Reader,
+  record: Transfer,
+  history: History,
+  related: Related[],
+): Partial<Record<Warning, boolean>> {
+  const { terms, payeeNameKey, payeeAccount } = record;
+  const listed = [...policy.payees.values()].filter(({ name }) => nameKey(name) === payeeNameKey);
+  const knowsName = history.paidName || listed.length > 0;
+  const knowsAccount =
+    history.paidNameAndAccount || listed.some((payee) => accountKey(payee) === payeeAccount);
+  const isDouble = doubledBy(record, related).length > 0;
+  const isSimilar = related.some(({ relation }) => relation !== 'other_instalment');
+  return {
+    invoice_already_paid: isDouble,
+    invoice_has_other_account: related.some((other) => other.record.payeeAccount !== payeeAccount),
+    known_name_new_account: knowsName && !knowsAccount,
+    look_alike_name: mixesLookAlikeScripts(terms.payee.name),
+    further_instalment:
+      terms.instalment !== undefined || related.some(({ relation }) => relation === 'other_instalment'),
+    repeats_a_payment: terms.repeat_of !== null,
+    // Two invoice numbers let a second payment through, and a model may merely have reworded one.
+    similar_payment: isSimilar && !isDouble && terms.repeat_of === null,
+  };
 }

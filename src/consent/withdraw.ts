@@ -1,6 +1,7 @@
 import { agentActor, personActor, type Caller, type Principal } from '../identity/principal.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { Core } from '../authorizations/core.ts';
+import { idAndStatus, stands } from '../authorizations/money-back.ts';
 import { getOwn } from '../authorizations/read.ts';
 import { tryTransition } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
@@ -14,8 +15,8 @@ export async function cancel(core: Core, caller: Caller, id: string): Promise<Au
   if (record.status === 'processing' || record.status === 'completed') {
     throw new Refusal(
       'not_cancellable',
-      `${record.id} is ${record.status} and can no longer be cancelled.`,
-      'Do not request it again. Read its outcome with get_authorization.',
+      `${idAndStatus(record)} can no longer be cancelled.`,
+      `${stands(record) ? 'Do not request it again. ' : ''}Read its outcome with get_authorization.`,
       record.id,
     );
   }

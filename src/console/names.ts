@@ -1,4 +1,5 @@
 import type { Core } from '../authorizations/core.ts';
+import { readAuthorizations } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
 import { moneyOf } from '../authorizations/terms.ts';
 import { displayNameOf, findPeople } from '../identity/people.ts';
@@ -7,7 +8,6 @@ import { displayMoney } from '../values/money.ts';
 import { personPath, recordPath } from './paths.ts';
 import { code, say, type Mention, type Phrase } from './phrase.ts';
 import { findAgentPrincipal, findPasskeys } from './queries/people.ts';
-import { findRecords } from './queries/records.ts';
 
 /** What to call the things that a page mentions. */
 export interface Names {
@@ -25,7 +25,7 @@ export async function loadNames({ db, policy }: Core, mentioned: unknown[]): Pro
   const idsOf = (prefix: string, among = mentioned): string[] => [
     ...new Set(among.filter((id): id is string => typeof id === 'string' && id.startsWith(prefix))),
   ];
-  const records = byId(await findRecords(db, idsOf('auth_')));
+  const records = byId(await readAuthorizations(db, idsOf('auth_')));
   const passkeys = byId(await findPasskeys(db, idsOf('key_')));
   const owners = [...records.values()].map(({ principalId, terms }) => ({
     id: principalId,

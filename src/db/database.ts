@@ -13,8 +13,8 @@ export type Tx = Parameters<Parameters<Db['transaction']>[0]>[0];
 export interface Database {
   db: Db;
   /**
-   * For the short, single statements that admit a request. With connections of their own, a flood of
-   * requests takes none from people who are confirming.
+   * For the transaction that makes a request. It has connections of its own, so that a flood of requests
+   * takes none from people who are confirming.
    */
   requestPool: Db;
   /** How pg-boss reaches the same database. */

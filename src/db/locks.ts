@@ -1,22 +1,24 @@
 import { sql } from 'drizzle-orm';
 import type { Tx } from './database.ts';
-import { preparedSql, slot } from './prepared.ts';
-
-const lock = preparedSql(
-  'lock_principal',
-  sql`select pg_advisory_xact_lock(hashtextextended(${slot('principalId')}, 0))`,
-);
 
 /**
- * Serialises one principal's transactions across replicas. Every transaction that changes a record,
- * a card or a passkey takes this lock first, so checks made under it hold until the commit.
- * A new record is admitted without it, so one can appear meanwhile.
+ * Takes named locks, across replicas and until the commit, in the order given. To rule out deadlocks, every
+ * transaction takes principals first and sorted, then the lock on freezes, then an invoice, then an amount.
+ * A statement sent right behind this one shares its round trip, and sees what committed during the wait.
  */
-export async function lockPrincipal(tx: Tx, principalId: string): Promise<void> {
-  await lock(tx, { principalId });
+export async function lock(tx: Tx, names: readonly string[]): Promise<void> {
+  await tx
+    .select({ locked: sql`pg_advisory_xact_lock(hashtextextended(name, 0))` })
+    .from(sql`unnest(${sql.param(names)}::text[]) as name`)
+    .prepare('lock')
+    .execute();
 }
 
-/** Always in the same order, so that two transactions that want the same principals cannot deadlock. */
-export async function lockPrincipals(tx: Tx, principalIds: readonly string[]): Promise<void> {
-  for (const id of [...new Set(principalIds)].toSorted()) await lockPrincipal(tx, id);
+/** Every transaction that makes or changes a record, a card or a passkey holds its principal's lock. */
+export function lockPrincipal(tx: Tx, principalId: string): Promise<void> {
+  return lock(tx, [principalId]);
+}
+
+export function lockPrincipals(tx: Tx, principalIds: readonly string[]): Promise<void> {
+  return lock(tx, [...new Set(principalIds)].toSorted());
 }

@@ -9,7 +9,7 @@ const ignoreNotice = (): void => {};
 const REQUEST_CONNECTIONS = 4;
 
 /**
- * Every statement there looks up one principal's rows, so one plan fits all calls. It is kept while a young
+ * Every statement there looks up a few rows by their keys, so one plan fits all calls. It is kept while a young
  * table grows, and so must not scan a table that is small only now.
  */
 const REQUEST_PLANS = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off' };
@@ -31,7 +31,7 @@ function connect(url: string, max: number, settings = {}): postgres.Sql {
       statement_timeout: 15_000,
       // At a stricter level, what is read after waiting for a lock is from before the wait.
       default_transaction_isolation: 'read committed',
-      // The planner takes every batch for 100 calls, and would compile its statement anew each time.
+      // Compiling a statement takes longer than any of ours runs.
       jit: 'off',
       // A replica that froze mid-transaction must not hold a principal's lock for ever.
       idle_in_transaction_session_timeout: 30_000,

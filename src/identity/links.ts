@@ -1,5 +1,6 @@
-import { and, eq, inArray, isNotNull, isNull, or } from 'drizzle-orm';
+import { and, eq, inArray, isNotNull, isNull, or, sql, type SQL } from 'drizzle-orm';
 import type { Db } from '../db/database.ts';
+import { readTogether } from '../db/together.ts';
 import type { Principal } from './principal.ts';
 import { identityLinks } from './tables.ts';
 
@@ -42,6 +43,18 @@ export async function isInitiator(
 export async function actsFor(db: Db, browserId: string): Promise<string[]> {
   const link = await linkOfBrowser(db, browserId);
   return link ? [browserId, link.agentId] : [browserId];
+}
+
+/** For limits and duplicates: this principal, and the other side of its accepted link. Sorted, as locks are. */
+export function identitiesOf(principalId: string): SQL<string[]> {
+  return sql`coalesce((
+    select array[agent_id, browser_id] from identity_links
+    where (agent_id = ${principalId} or browser_id = ${principalId}) and accepted_at is not null and revoked_at is null
+  ), array[${principalId}])`.mapWith((ids: string[]) => ids.toSorted());
+}
+
+export async function readIdentities(db: Db, principalId: string): Promise<string[]> {
+  return (await readTogether(db, { identities: identitiesOf(principalId) })).identities;
 }
 
 /** Both sides of this principal's standing link, even if it is only offered. */

@@ -1,6 +1,5 @@
 import { and, eq, gt, lt } from 'drizzle-orm';
 import type { Db } from '../db/database.ts';
-import { prepared, slot } from '../db/prepared.ts';
 import { secretDigest } from '../values/digest.ts';
 import { newSecret } from '../values/ids.ts';
 import { displayNameOf } from './people.ts';
@@ -36,16 +35,14 @@ export async function startSession(db: Db, signedIn: SignedIn, now: Date, expire
   return cookie;
 }
 
-const selectSession = prepared('find_session', (db) =>
-  db
+export async function findSession(db: Db, cookie: string, now: Date): Promise<Session | undefined> {
+  const [row] = await db
     .select()
     .from(sessions)
     .innerJoin(people, eq(people.id, sessions.personId))
-    .where(and(eq(sessions.cookieDigest, slot('digest')), gt(sessions.expiresAt, slot('now')))),
-);
-
-export async function findSession(db: Db, cookie: string, now: Date): Promise<Session | undefined> {
-  const [row] = await selectSession(db, { digest: secretDigest(cookie), now });
+    .where(and(eq(sessions.cookieDigest, secretDigest(cookie)), gt(sessions.expiresAt, now)))
+    .prepare('find_session')
+    .execute();
   if (!row) return undefined;
   const { id, issuer, subject } = row.people;
   return {
@@ -57,15 +54,13 @@ export async function findSession(db: Db, cookie: string, now: Date): Promise<Se
   };
 }
 
-const extendSession = prepared('extend_session', (db) =>
-  db
-    .update(sessions)
-    .set({ expiresAt: slot('until') })
-    .where(and(eq(sessions.cookieDigest, slot('id')), lt(sessions.expiresAt, slot('until')))),
-);
-
 export async function keepSessionUntil(db: Db, { id }: Session, until: Date): Promise<void> {
-  await extendSession(db, { id, until });
+  await db
+    .update(sessions)
+    .set({ expiresAt: until })
+    .where(and(eq(sessions.cookieDigest, id), lt(sessions.expiresAt, until)))
+    .prepare('extend_session')
+    .execute();
 }
 
 export async function endSession(db: Db, session: Session): Promise<void> {

@@ -1,10 +1,10 @@
-import { deleteAttemptsBefore } from '../consent/redirect.ts';
+import { deleteAttemptsBefore } from '../consent/attempts.ts';
 import { syncFromProvider } from '../payments/sync.ts';
 import type { Core } from '../authorizations/core.ts';
 import { expireOverdue } from '../authorizations/expire.ts';
 import { stopAllFrozen } from '../authorizations/stop.ts';
 import { reconcile } from '../payments/reconcile.ts';
-import { closeInterruptedCallback } from '../consent/callback.ts';
+import { closeInterruptedCallback } from '../consent/interrupted.ts';
 import { revokeIfOwed } from '../authorizations/revoke.ts';
 import { rollUpTotals } from '../authorizations/totals.ts';
 import type { JobName } from '../db/jobs.ts';

@@ -1,7 +1,7 @@
-import { PgBoss, type Queue } from 'pg-boss';
+import { sql } from 'drizzle-orm';
+import { fromDrizzle, PgBoss, type DrizzleTransactionLike, type Queue } from 'pg-boss';
 import type { Database } from '../db/database.ts';
 import { JOB_NAMES, type Jobs } from '../db/jobs.ts';
-import { forQueue } from '../db/prepared.ts';
 import { DAY_SECONDS, MINUTE_SECONDS } from '../values/clock.ts';
 import type { Log } from '../values/log.ts';
 
@@ -46,7 +46,7 @@ export async function openQueue(database: Database, log: Log): Promise<JobQueue>
     async enqueue(db, name, subjectId, delaySeconds) {
       const data: JobData = { subjectId };
       await boss.send(name, data, {
-        db: forQueue(db),
+        db: fromDrizzle(db as DrizzleTransactionLike, sql),
         singletonKey: subjectId,
         startAfter: delaySeconds,
       });

@@ -58,6 +58,7 @@ function factsOf(record: Authorization): object {
       payee: terms.payee,
       reference: terms.reference,
       external_id: terms.external_id,
+      instalment: terms.instalment,
       repeat_of: terms.repeat_of,
       end_to_end_id: endToEndId(terms),
       provider_reference: statement?.providerReference ?? null,

@@ -1,5 +1,7 @@
+import { moneyBackOf, type MoneyBack } from '../authorizations/money-back.ts';
 import { isFinal, type FinalStatus, type Reason, type Status } from '../authorizations/status.ts';
 import type { Authorization } from '../authorizations/tables.ts';
+import { decimalAmount } from '../values/money.ts';
 
 const WAIT = 'Call get_authorization with this id and wait_seconds: 30 until the status is final.';
 const ONLY_IF_ASKED = 'Do not request it again unless the user asks you to.';
@@ -46,6 +48,8 @@ const ONCE_ENDED: Record<Reason, string> = {
   grant_mismatch: `The provider granted something other than what was signed. Tell the user. ${ONLY_IF_ASKED}`,
   payee_not_allowed:
     'The policy no longer allows this payee. Tell the user; list_payees shows who can be paid.',
+  invoice_already_paid:
+    'Another payment of this invoice was made first. Tell the user, and do not request it again.',
   rejected_by_approver: `The second approver rejected it. The user can read why on its page. ${ONLY_IF_ASKED}`,
   frozen: 'Requests from this user or agent are frozen. Tell the user, and do not request it again.',
 
@@ -88,7 +92,23 @@ export function nextStep(record: Authorization): string {
   }
   if (!isFinal(status)) return WHILE_OPEN[status];
   if (!reason) throw new Error('A final record has a reason');
+  const back = moneyBackOf(record);
+  if (back) return afterMoneyCameBack(back);
   if (status === 'completed') return ONCE_ENDED[reason];
   const nothing = terms.kind === 'transfer' ? 'No money moved.' : 'No money moved, and no card was linked.';
   return `${nothing} ${ONCE_ENDED[reason]}`;
+}
+
+function afterMoneyCameBack({ extent, money }: MoneyBack): string {
+  if (extent === 'returned') {
+    return (
+      'The payment was sent, but it was returned in full, so the payee has not been paid. Ask the user to check the ' +
+      'account with the payee. Only if they still want it, make a new request with the same external_id, and ' +
+      'without this one’s idempotency_key.'
+    );
+  }
+  return (
+    `The payment was made, and ${decimalAmount(money)} ${money.currency} has since come back. Tell the user. Its ` +
+    'invoice stays taken: only if they want a further payment on it, keep external_id and add the next instalment.'
+  );
 }

@@ -3,9 +3,11 @@ import { z } from 'zod';
 import type { Requested } from '../requests/create.ts';
 import { confirmUrl, type Core } from '../authorizations/core.ts';
 import { isSignable } from '../authorizations/lifecycle.ts';
+import { moneyBackOf } from '../authorizations/money-back.ts';
 import { ENDINGS, STATUSES, type Reason } from '../authorizations/status.ts';
 import type { Authorization } from '../authorizations/tables.ts';
 import { KINDS } from '../authorizations/terms.ts';
+import { decimalAmount } from '../values/money.ts';
 import { nextStep } from './next-step.ts';
 import { cardInWords, payeeInWords, quoted, resultOf } from './messages.ts';
 
@@ -34,6 +36,8 @@ export const recordView = z.object({
   payee: payeeView.optional(),
   reference: z.string().optional(),
   external_id: z.string().optional(),
+  instalment: z.number().optional(),
+  adjusted_amount: z.string().optional().describe('What came back after it completed. See next_step.'),
   card: cardView.optional(),
   expires_at: z.string(),
   next_step: z.string(),
@@ -46,6 +50,7 @@ export function viewOf(core: Core, record: Authorization, existing = true): Reco
   const { id, terms, status, reason } = record;
   const transfer = terms.kind === 'transfer' ? terms : undefined;
   const card = transfer?.card ?? record.linkedCard;
+  const back = moneyBackOf(record);
   return {
     id,
     kind: terms.kind,
@@ -58,6 +63,8 @@ export function viewOf(core: Core, record: Authorization, existing = true): Reco
     payee: transfer?.payee,
     reference: transfer?.reference ?? undefined,
     external_id: transfer?.external_id ?? undefined,
+    instalment: transfer?.instalment,
+    adjusted_amount: back && decimalAmount(back.money),
     card: card ? { id: card.id, brand: card.brand, last4: card.last4 } : undefined,
     expires_at: record.expiresAt.toISOString(),
     next_step: nextStep(record),
@@ -70,10 +77,12 @@ export function recordInWords(view: RecordView): string {
     payee ? `transfer of ${amount} ${currency} to ${payeeInWords(payee)}` : 'card link',
     reference && `reference ${quoted(reference)}`,
     external_id && `external_id ${quoted(external_id)}`,
+    view.instalment && `instalment ${view.instalment}`,
     card && `card ${cardInWords(card)}`,
   ];
+  const back = view.adjusted_amount ? `, but ${view.adjusted_amount} ${currency} came back` : '';
   return [
-    `${id} is ${status}${reason ? ` (${reason})` : ''}: ${facts.filter(Boolean).join(', ')}.`,
+    `${id} is ${status}${reason ? ` (${reason})` : ''}${back}: ${facts.filter(Boolean).join(', ')}.`,
     ...(confirm_url ? [`confirm_url, valid until ${view.expires_at}: ${confirm_url}`] : []),
     `Next step: ${view.next_step}`,
   ].join('\n');

@@ -38,6 +38,7 @@ export const actionSchema = z.discriminatedUnion('type', [
     booking_date: optionalText,
     reference: optionalText,
   }),
+  one('resolve_double', { authorization_id: text }),
   one('freeze_all', {}),
   one('freeze_person', { principal_id: text }),
   one('freeze_client', { client_id: text }),

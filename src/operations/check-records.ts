@@ -5,14 +5,13 @@ import { PAGE_SIZE, pagesOf, type Inspection } from '../audit/inspection.ts';
 import { auditEvents } from '../audit/tables.ts';
 import type { Tx } from '../db/database.ts';
 import { principalOf } from '../identity/principal.ts';
-import { accountKey } from '../payees/payee.ts';
 import { disagreement, isTransition } from '../receipts/history.ts';
 import { decimalAmount } from '../values/money.ts';
 import type { Adjustment } from '../payments/adjustments.ts';
-import { externalKeyOf } from '../requests/duplicates.ts';
-import { adjustments, authorizations, type Authorization } from '../authorizations/tables.ts';
-import { moneyOf } from '../authorizations/terms.ts';
+import { columnsOf } from '../requests/columns.ts';
+import { adjustments, authorizations } from '../authorizations/tables.ts';
 
+type StoredRow = typeof authorizations.$inferSelect;
 type Event = Pick<AuditEvent, 'id' | 'at' | 'type' | 'data'>;
 
 /** Records are not sealed, but their events are. So every record must be what its events make it. */
@@ -72,7 +71,7 @@ function recordIds(tx: Tx): AsyncGenerator<string[]> {
   );
 }
 
-function faultOf(record: Authorization, events: Event[], adjusted: Adjustment[]): string | undefined {
+function faultOf(record: StoredRow, events: Event[], adjusted: Adjustment[]): string | undefined {
   try {
     const fault = disagreement({ ...record, card: record.linkedCard }, events);
     if (fault) return fault;
@@ -88,22 +87,20 @@ function faultOf(record: Authorization, events: Event[], adjusted: Adjustment[])
   }
 }
 
-function columnsOfTerms({ terms }: Authorization): Partial<Authorization> {
+function columnsOfTerms({ terms }: StoredRow): Partial<StoredRow> {
   const transfer = terms.kind === 'transfer' ? terms : undefined;
+  // A name's key only finds look-alikes, and may be tuned from one release to the next.
+  const { payeeNameKey: _unchecked, ...derived } = columnsOf(transfer);
   return {
     id: terms.id,
     principalId: principalOf(terms.principal.issuer, terms.principal.subject).id,
     clientId: terms.client,
-    amountMinor: transfer ? moneyOf(transfer).minor : null,
-    currency: transfer?.currency ?? null,
-    payeeAccount: transfer ? accountKey(transfer.payee) : null,
-    externalKey: transfer?.external_id ? externalKeyOf(transfer.external_id) : null,
-    repeatOf: transfer?.repeat_of ?? null,
+    ...derived,
     needsApproval: transfer?.second_approval ?? false,
   };
 }
 
-function columnsOfEvents({ reason }: Authorization, events: Event[]): Partial<Authorization> {
+function columnsOfEvents({ reason }: StoredRow, events: Event[]): Partial<StoredRow> {
   const timeOf = (type: string): Date | null => events.findLast((event) => event.type === type)?.at ?? null;
   const sent = events.findLast(({ type }) => type === 'sent_to_provider');
   return {
@@ -117,13 +114,13 @@ function columnsOfEvents({ reason }: Authorization, events: Event[]): Partial<Au
 }
 
 /** Gives the SQL name of the first column that differs. */
-function differing(record: Authorization, expected: Partial<Authorization>): string | undefined {
-  const keys = Object.keys(expected) as (keyof Authorization)[];
+function differing(record: StoredRow, expected: Partial<StoredRow>): string | undefined {
+  const keys = Object.keys(expected) as (keyof StoredRow)[];
   const key = keys.find((one) => !isDeepStrictEqual(record[one], expected[one]));
   return key && authorizations[key].name;
 }
 
-function hasLoggedAdjustments({ currency }: Authorization, events: Event[], adjusted: Adjustment[]): boolean {
+function hasLoggedAdjustments({ currency }: StoredRow, events: Event[], adjusted: Adjustment[]): boolean {
   const logged = events.filter(({ type }) => type === 'adjusted');
   return (
     logged.length === adjusted.length &&

@@ -5,7 +5,14 @@ import type { Action, JointAction } from './actions.ts';
 import { planFreeze, planUnfreeze } from './freeze.ts';
 import { planLink, planLinkRevocation } from './link.ts';
 import { planActivation, planCardRevocation } from './on-accounts.ts';
-import { planAdjustment, planApproval, planLookUp, planRejection, planSettlement } from './on-records.ts';
+import {
+  planAdjustment,
+  planApproval,
+  planDoubleResolution,
+  planLookUp,
+  planRejection,
+  planSettlement,
+} from './on-records.ts';
 import type { Plan } from './plan.ts';
 import { openProposal, planDismissal, planSecond, superseding } from './proposals.ts';
 import { planRecovery } from './recover.ts';
@@ -20,6 +27,8 @@ export async function planOf(core: Core, action: Action, note?: string): Promise
       return planLookUp(core, action);
     case 'adjust':
       return planAdjustment(core, action);
+    case 'resolve_double':
+      return planDoubleResolution(core, action);
     case 'settle':
       return superseding(core, action, await planSettlement(core, action));
     case 'freeze_all':

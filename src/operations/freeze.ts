@@ -1,7 +1,7 @@
 import { recordEvent } from '../audit/events.ts';
 import type { Core } from '../authorizations/core.ts';
 import { stopAllFrozen } from '../authorizations/stop.ts';
-import { clientsOf, hasClientAsked } from '../authorizations/read.ts';
+import { clientsOf, hasClientAsked } from '../requests/history.ts';
 import type { Db } from '../db/database.ts';
 import { lockPrincipals } from '../db/locks.ts';
 import { actsFor, samePersonAs } from '../identity/links.ts';

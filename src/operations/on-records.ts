@@ -4,9 +4,10 @@ import { upToDate } from '../authorizations/expire.ts';
 import { stopIfFrozen, stopResends } from '../authorizations/stop.ts';
 import type { Event } from '../authorizations/lifecycle.ts';
 import { lookUp } from '../payments/reconcile.ts';
-import { readAuthorization, transition, type Cause } from '../authorizations/store.ts';
+import { readAuthorization, readAuthorizations, transition, type Cause } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
 import type { Db, Tx } from '../db/database.ts';
+import { openDoublePayments, resolveDoublePayments } from '../requests/double-payments.ts';
 import { parseCalendarDate } from '../values/calendar-date.ts';
 import { addSeconds, secondsBetween } from '../values/clock.ts';
 import { parseDisplayText } from '../values/display-text.ts';
@@ -16,6 +17,7 @@ import type { ActionOf } from './actions.ts';
 import type { Authority, Plan } from './plan.ts';
 
 const MAX_REFERENCE_LENGTH = 100;
+const MAX_PAIRS = 100;
 
 export async function planApproval(core: Core, action: ActionOf<'approve'>): Promise<Plan> {
   const record = await awaitingApproval(core, action);
@@ -77,6 +79,23 @@ export async function planAdjustment(core: Core, action: ActionOf<'adjust'>): Pr
   return {
     ...about(record),
     run: async (tx, { actor }) => appendAdjustment(core, tx, await recordOf(tx, action), facts, actor),
+  };
+}
+
+export async function planDoubleResolution(core: Core, action: ActionOf<'resolve_double'>): Promise<Plan> {
+  const record = await recordOf(core.db, action);
+  const pairs = await openDoublePayments(core.db, core.policy, { of: record.id, limit: MAX_PAIRS });
+  const payments = await readAuthorizations(
+    core.db,
+    pairs.flatMap((pair) => [pair.authorizationId, pair.otherId]),
+  );
+  return {
+    // Neither payer may close it.
+    concerns: [record, ...payments].map(({ principalId }) => principalId),
+    authorizationId: record.id,
+    async run(tx) {
+      if (!(await resolveDoublePayments(tx, record.id, core.clock()))) throw movedOn();
+    },
   };
 }
 

@@ -3,7 +3,8 @@ import type { PgColumn } from 'drizzle-orm/pg-core';
 import { cards } from '../cards/tables.ts';
 import type { Db } from '../db/database.ts';
 import { createKeyring } from '../values/keyring.ts';
-import { attempts, authorizations, fundings } from '../authorizations/tables.ts';
+import { authorizations, fundings } from '../authorizations/tables.ts';
+import { attempts } from '../consent/tables.ts';
 
 export type EncryptionKeys = readonly [Buffer, ...Buffer[]];
 

@@ -1,5 +1,6 @@
 import type { Core } from '../authorizations/core.ts';
-import { clientsOf, listAuthorizations, openAuthorizations } from '../authorizations/read.ts';
+import { openAuthorizations } from '../authorizations/read.ts';
+import { clientsOf, listAuthorizations } from '../requests/history.ts';
 import { FINAL_STATUSES } from '../authorizations/status.ts';
 import { hasExpired, linkedCards, type Card } from '../cards/cards.ts';
 import { actsFor, standingLinks } from '../identity/links.ts';

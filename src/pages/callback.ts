@@ -1,7 +1,7 @@
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { handleCallback } from '../consent/callback.ts';
-import { sendToProvider } from './redirect.ts';
+import { addressOf } from './next.ts';
 import { ACCOUNT_LINK, tell, type Message, type Site } from './site.ts';
 
 /** For a browser that may not be the initiator's, so none of them says anything about the record. */
@@ -69,9 +69,7 @@ export function callbackRoutes(app: FastifyInstance, site: Site): void {
     switch (outcome.kind) {
       case 'handled':
         cookies.clear(reply, outcome.attemptId);
-        return outcome.onward
-          ? sendToProvider(site, reply, outcome.onward)
-          : `/confirm/${outcome.authorizationId}`;
+        return addressOf(site, reply, outcome.authorizationId, outcome.next);
       case 'crossed':
         return '/returned/elsewhere';
       case 'spent': {

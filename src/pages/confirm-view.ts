@@ -3,18 +3,19 @@ import type { Core } from '../authorizations/core.ts';
 import { isExpired, isSignable, lacksApproval } from '../authorizations/lifecycle.ts';
 import { openAuthorizations } from '../authorizations/read.ts';
 import type { Authorization } from '../authorizations/tables.ts';
-import { warningsFor } from '../consent/warnings.ts';
+import { review } from '../consent/warnings.ts';
 import type { Session } from '../identity/sessions.ts';
 import { isFresh } from '../passkeys/enrol.ts';
 import { activePasskeys } from '../passkeys/passkeys.ts';
 import { secondsBetween } from '../values/clock.ts';
 import { recordView } from './record-view.ts';
-import { outcomeMessage, WARNING_MESSAGES } from './messages.ts';
+import { outcomeMessage } from './messages.ts';
+import { warningMessages } from './review-view.ts';
 
 export async function confirmView(core: Core, session: Session, record: Authorization): Promise<object> {
   return {
     record: recordView(core, record),
-    warnings: (await warningsFor(core, record)).map((warning) => WARNING_MESSAGES[warning]),
+    warnings: warningMessages(record, await review(core, record)),
     secondsLeft: Math.floor(secondsBetween(core.clock(), record.expiresAt)),
     lacksApproval: lacksApproval(record),
     isApproved: record.approvedAt !== null,

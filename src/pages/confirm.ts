@@ -6,7 +6,7 @@ import { declineOnPage } from '../consent/withdraw.ts';
 import { visit, type Visited } from '../consent/open.ts';
 import { assertionAnswer } from '../passkeys/answers.ts';
 import { confirmView, outcomeView } from './confirm-view.ts';
-import { sendToProvider } from './redirect.ts';
+import { addressOf } from './next.ts';
 import { sendToSignIn } from './sign-in.ts';
 import { render, sessionOf, type Site } from './site.ts';
 
@@ -46,8 +46,8 @@ export function confirmRoutes(app: FastifyInstance, site: Site): void {
 
   app.post<Route>('/confirm/:id/sign', async (request, reply) => {
     const record = await visited(request);
-    const redirect = await sign(core, sessionOf(request), record, assertionAnswer.parse(request.body));
-    return { next: redirect ? sendToProvider(site, reply, redirect) : `/confirm/${record.id}` };
+    const next = await sign(core, sessionOf(request), record, assertionAnswer.parse(request.body));
+    return { next: await addressOf(site, reply, record.id, next) };
   });
 
   app.post<Route>('/confirm/:id/decline', async (request, reply) => {

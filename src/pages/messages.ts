@@ -1,7 +1,9 @@
 import { MAX_FAILED_ASSERTIONS } from '../authorizations/lifecycle.ts';
+import { moneyBackOf, type MoneyBack } from '../authorizations/money-back.ts';
 import type { Reason, Status } from '../authorizations/status.ts';
 import type { Authorization } from '../authorizations/tables.ts';
 import type { Warning } from '../consent/warnings.ts';
+import { displayMoney } from '../values/money.ts';
 
 export interface Outcome {
   tone: 'success' | 'neutral' | 'warning' | 'danger';
@@ -10,8 +12,13 @@ export interface Outcome {
 }
 
 export const WARNING_MESSAGES: Record<Warning, string> = {
+  invoice_already_paid:
+    'This invoice has been paid by another request, so this one will be stopped. Decline it.',
+  invoice_has_other_account:
+    'Another payment on this invoice is to a different account. That is how invoice fraud looks. Check the account with the payee, by a channel that you already trust.',
+  further_instalment: 'This is one of several payments on one invoice. Check that this amount is still owed.',
   known_name_new_account:
-    'You know this name, but with a different account. Check the account with the payee, by a channel that you already trust.',
+    'This name is known here, but with a different account. Check the account with the payee, by a channel that you already trust.',
   look_alike_name:
     'This name mixes letters from different alphabets that look alike. It may imitate another payee.',
   repeats_a_payment:
@@ -79,6 +86,11 @@ const STOPPED: Record<
     'The payee is no longer in the directory.',
     'Ask your finance team.',
   ],
+  invoice_already_paid: [
+    'This invoice was already paid',
+    'Another request paid it first, so this one was stopped.',
+    'Your finance team can see that payment.',
+  ],
   rejected_by_approver: [
     'Not approved',
     'The second approver rejected this payment.',
@@ -129,11 +141,54 @@ const STOPPED: Record<
   provider_rejected: ['The payment was not made', 'The provider rejected it.', 'Your bank can tell you why.'],
 };
 
-export function statusLabel({ status, reason }: Authorization): string {
-  return reason === 'card_linked' ? 'Linked' : STATUS_LABELS[status];
+const MONEY_BACK_LABELS: Record<MoneyBack['extent'], string> = {
+  returned: 'Returned',
+  all: 'Paid back',
+  part: 'Partly paid back',
+};
+
+export interface Badge {
+  label: string;
+  /** A class of the style sheet. */
+  tone: Status | Outcome['tone'];
 }
 
-export function outcomeMessage({ status, reason, terms, statement }: Authorization): Outcome {
+/** The status in a word or two. `labels` has those for the reader, and money that came back overrides them. */
+export function badgeOf(record: Authorization, labels: Record<Status, string>): Badge {
+  const back = moneyBackOf(record);
+  if (!back) return { label: labels[record.status], tone: record.status };
+  return { label: MONEY_BACK_LABELS[back.extent], tone: back.extent === 'returned' ? 'danger' : 'warning' };
+}
+
+export function personBadgeOf(record: Authorization): Badge {
+  return record.reason === 'card_linked'
+    ? { label: 'Linked', tone: 'completed' }
+    : badgeOf(record, STATUS_LABELS);
+}
+
+function moneyBackMessage({ extent, money }: MoneyBack): Outcome {
+  if (extent === 'returned') {
+    const lines = [
+      `The payment was sent, and ${displayMoney(money)} came back. The payee has not been paid.`,
+      'Check the account with the payee. Your agent can then request this invoice again.',
+    ];
+    return { tone: 'danger', title: 'This payment was returned', lines };
+  }
+  const lines = [
+    `The payment was made, and ${displayMoney(money)} has since come back.`,
+    'Its invoice still counts as paid. Ask your finance team if you did not expect this.',
+  ];
+  return {
+    tone: 'warning',
+    title: extent === 'all' ? 'This payment was paid back' : 'Part of this payment came back',
+    lines,
+  };
+}
+
+export function outcomeMessage(record: Authorization): Outcome {
+  const { status, reason, terms, statement } = record;
+  const back = moneyBackOf(record);
+  if (back) return moneyBackMessage(back);
   const done = 'Your agent can now see this. You can close this page.';
   if (reason === 'paid' || reason === 'settled_as_paid')
     return { tone: 'success', title: 'Payment sent', lines: [done] };

@@ -1,4 +1,5 @@
 import type { Core } from '../authorizations/core.ts';
+import { moneyBackOf } from '../authorizations/money-back.ts';
 import type { Status } from '../authorizations/status.ts';
 import type { Authorization } from '../authorizations/tables.ts';
 import { endToEndId, moneyOf } from '../authorizations/terms.ts';
@@ -6,7 +7,7 @@ import type { CardSummary } from '../cards/cards.ts';
 import { displayAccount } from '../payees/payee.ts';
 import { minorDigits } from '../values/currency.ts';
 import { displayMoney, type Money } from '../values/money.ts';
-import { statusLabel } from './messages.ts';
+import { personBadgeOf, type Badge } from './messages.ts';
 
 export interface Fact {
   label: string;
@@ -27,7 +28,7 @@ export interface RecordView {
   visitsProvider: boolean;
   facts: Fact[];
   status: Status;
-  statusLabel: string;
+  badge: Badge;
   requestedAt: string;
   hasReceipt: boolean;
 }
@@ -39,6 +40,7 @@ export function recordView(core: Core, record: Authorization): RecordView {
   const { terms, statement } = record;
   const provider = core.providers.find(({ id }) => id === terms.provider)?.name ?? terms.provider;
   const clientName = core.policy.clients.get(terms.client)?.name;
+  const back = moneyBackOf(record);
   const isTransfer = terms.kind === 'transfer';
 
   const facts: (Omit<Fact, 'value'> & { value: string | null | undefined })[] = [
@@ -49,6 +51,8 @@ export function recordView(core: Core, record: Authorization): RecordView {
           { label: 'BIC', value: terms.payee.bic, code: true },
           { label: 'Reference', value: terms.reference, note: BY_AGENT },
           { label: 'Invoice or order', value: terms.external_id, note: BY_AGENT },
+          { label: 'Instalment', value: terms.instalment?.toString() },
+          { label: 'Came back', value: back && displayMoney(back.money) },
           { label: 'Paid with', value: terms.card && displayCard(terms.card) },
           { label: 'Paid from', value: statement?.payerAccount, code: true },
         ]
@@ -78,7 +82,7 @@ export function recordView(core: Core, record: Authorization): RecordView {
     visitsProvider: !(isTransfer && terms.card),
     facts: facts.filter((fact): fact is Fact => Boolean(fact.value)),
     status: record.status,
-    statusLabel: statusLabel(record),
+    badge: personBadgeOf(record),
     requestedAt: displayTime(record.createdAt),
     hasReceipt: record.finishedAt !== null,
   };

@@ -25,6 +25,8 @@ export interface Site {
   signIn: SignInRules;
   cookies: Cookies;
   signingKeys: SigningKeys;
+  /** How long a browser is kept for the provider's answer to a payment. */
+  patienceMs: number;
   /** Lets the host act on a new passkey, as the sandbox does to activate its operators'. */
   onEnrolled?: ((core: Core, session: Session, passkeyId: string) => Promise<void>) | undefined;
 }

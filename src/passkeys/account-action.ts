@@ -14,7 +14,7 @@ export async function actOnAssertion<Terms extends object, Result>(
   const outcome = await context.db.transaction(async (tx) => {
     await lockPrincipals(tx, [signing.principalId, ...(signing.alsoLock ?? [])]);
     const signed = await checkAssertion(context, tx, signing, answer);
-    if ('fault' in signed) return { error: refusalOf(signed.fault) };
+    if (signed.kind === 'bad_assertion') return { error: refusalOf(signed.fault) };
     // In a savepoint, so that a refused action still spends the assertion.
     return tx
       .transaction((savepoint) => act(savepoint, signed))

@@ -43,11 +43,17 @@ declare const verified: unique symbol;
 /** Only `checkAssertion` makes one, so a step that takes it cannot run on unsigned terms (G2). */
 export interface Signed<Terms> {
   readonly [verified]: true;
+  kind: 'signed';
   terms: Terms;
   confirmation: Confirmation;
 }
 
 export type AssertionFault = 'stale_challenge' | 'unknown_passkey' | 'invalid_assertion';
+
+export interface BadAssertion {
+  kind: 'bad_assertion';
+  fault: AssertionFault;
+}
 
 export interface AssertionPrompt {
   nonce: string;
@@ -91,18 +97,19 @@ export async function checkAssertion<Terms extends object>(
   tx: Tx,
   { principalId, purpose, terms, occasion, payment }: SigningRequest<Terms>,
   { nonce, credential }: AssertionAnswer,
-): Promise<Signed<Terms> | { fault: AssertionFault }> {
+): Promise<Signed<Terms> | BadAssertion> {
   const now = context.clock();
-  if (!(await spendNonce(tx, { nonce, principalId, occasion }, now))) return { fault: 'stale_challenge' };
+  if (!(await spendNonce(tx, { nonce, principalId, occasion }, now)))
+    return { kind: 'bad_assertion', fault: 'stale_challenge' };
 
   // The library does not ask whose credential it is.
   const owned = await activePasskeys(tx, principalId);
   const passkey = owned.find(({ credentialId }) => credentialId === credential.id);
-  if (!passkey) return { fault: 'unknown_passkey' };
+  if (!passkey) return { kind: 'bad_assertion', fault: 'unknown_passkey' };
 
   const challenge = challengeOver(purpose, nonce, terms);
   const signCount = await verify(context.relyingParty, passkey, challenge, payment, credential);
-  if (signCount === undefined) return { fault: 'invalid_assertion' };
+  if (signCount === undefined) return { kind: 'bad_assertion', fault: 'invalid_assertion' };
 
   await notePasskeyUse(tx, passkey, signCount, now);
   const confirmation: Confirmation = {
@@ -113,7 +120,7 @@ export async function checkAssertion<Terms extends object>(
     client_data_json: credential.response.clientDataJSON,
     signature: credential.response.signature,
   };
-  return { terms, confirmation } as Signed<Terms>;
+  return { kind: 'signed', terms, confirmation } as Signed<Terms>;
 }
 
 export function refusalOf(fault: AssertionFault): Refusal {

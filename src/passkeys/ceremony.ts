@@ -1,6 +1,5 @@
 import { and, eq, lt } from 'drizzle-orm';
 import type { Db, Tx } from '../db/database.ts';
-import { prepared, slot, slots } from '../db/prepared.ts';
 import { addSeconds, type Clock } from '../values/clock.ts';
 import { newSecret } from '../values/ids.ts';
 import { challenges } from './tables.ts';
@@ -20,17 +19,6 @@ export interface PasskeyContext {
 
 type Challenge = typeof challenges.$inferSelect;
 
-const insertChallenge = prepared('issue_nonce', (db) =>
-  db.insert(challenges).values(slots(['nonce', 'principalId', 'occasion', 'allowedBy', 'expiresAt'])),
-);
-
-const deleteChallenge = prepared('spend_nonce', (db) =>
-  db
-    .delete(challenges)
-    .where(and(eq(challenges.nonce, slot('nonce')), eq(challenges.principalId, slot('principalId'))))
-    .returning(),
-);
-
 export async function issueNonce(
   context: PasskeyContext,
   db: Db,
@@ -38,7 +26,11 @@ export async function issueNonce(
 ): Promise<string> {
   const nonce = newSecret();
   const expiresAt = addSeconds(context.clock(), context.policy.lifetimes.challengeSeconds);
-  await insertChallenge(db, { allowedBy: null, ...holder, nonce, expiresAt });
+  await db
+    .insert(challenges)
+    .values({ ...holder, nonce, expiresAt })
+    .prepare('issue_nonce')
+    .execute();
   return nonce;
 }
 
@@ -48,7 +40,12 @@ export async function spendNonce(
   { nonce, principalId, occasion }: Pick<Challenge, 'nonce' | 'principalId' | 'occasion'>,
   now: Date,
 ): Promise<Challenge | undefined> {
-  const [challenge] = await deleteChallenge(tx, { nonce, principalId });
+  const [challenge] = await tx
+    .delete(challenges)
+    .where(and(eq(challenges.nonce, nonce), eq(challenges.principalId, principalId)))
+    .returning()
+    .prepare('spend_nonce')
+    .execute();
   return challenge?.occasion === occasion && challenge.expiresAt > now ? challenge : undefined;
 }
 

@@ -1,31 +1,26 @@
 import { and, asc, eq, isNull } from 'drizzle-orm';
 import type { Db } from '../db/database.ts';
-import { prepared, slot } from '../db/prepared.ts';
 import { passkeys } from './tables.ts';
 
 export type Passkey = typeof passkeys.$inferSelect;
 
-const selectActive = prepared('active_passkeys', (db) =>
-  db
+export function activePasskeys(db: Db, principalId: string): Promise<Passkey[]> {
+  return db
     .select()
     .from(passkeys)
-    .where(and(eq(passkeys.principalId, slot('principalId')), isNull(passkeys.removedAt)))
-    .orderBy(asc(passkeys.createdAt)),
-);
-
-const updateUse = prepared('use_passkey', (db) =>
-  db
-    .update(passkeys)
-    .set({ signCount: slot('signCount'), lastUsedAt: slot('now') })
-    .where(eq(passkeys.id, slot('id'))),
-);
-
-export function activePasskeys(db: Db, principalId: string): Promise<Passkey[]> {
-  return selectActive(db, { principalId });
+    .where(and(eq(passkeys.principalId, principalId), isNull(passkeys.removedAt)))
+    .orderBy(asc(passkeys.createdAt))
+    .prepare('active_passkeys')
+    .execute();
 }
 
 export async function notePasskeyUse(db: Db, { id }: Passkey, signCount: number, now: Date): Promise<void> {
-  await updateUse(db, { id, signCount, now });
+  await db
+    .update(passkeys)
+    .set({ signCount, lastUsedAt: now })
+    .where(eq(passkeys.id, id))
+    .prepare('use_passkey')
+    .execute();
 }
 
 export function descriptorOf({ credentialId, transports }: Passkey): { id: string; transports: string[] } {

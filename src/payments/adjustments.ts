@@ -1,5 +1,11 @@
 import { asc, inArray } from 'drizzle-orm';
-import { recordEvent, type Actor } from '../audit/events.ts';
+import type { Actor } from '../audit/events.ts';
+import { recordAndNotify } from '../audit/notifications.ts';
+import { stands } from '../authorizations/money-back.ts';
+import { readAuthorization } from '../authorizations/store.ts';
+import { isTransfer, moneyOf, type Transfer } from '../authorizations/terms.ts';
+import { claimExisting, findDoubles, freeInvoice } from '../requests/claims.ts';
+import { reportDoublePayment } from '../requests/double-payments.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { newId } from '../values/ids.ts';
 import { decimalAmount } from '../values/money.ts';
@@ -8,6 +14,8 @@ import type { Core } from '../authorizations/core.ts';
 import { adjustments, type Authorization } from '../authorizations/tables.ts';
 
 export type Adjustment = typeof adjustments.$inferSelect;
+
+export type NewAdjustment = Pick<Adjustment, 'kind' | 'amountMinor' | 'bookingDate' | 'reference'>;
 
 export function adjustmentsOf(db: Db, authorizationIds: string[]): Promise<Adjustment[]> {
   return db
@@ -18,7 +26,7 @@ export function adjustmentsOf(db: Db, authorizationIds: string[]): Promise<Adjus
 }
 
 /** What has come back and stayed back. */
-export function netOf(list: readonly Adjustment[]): bigint {
+function netOf(list: readonly Adjustment[]): bigint {
   return list.reduce(
     (sum, { kind, amountMinor }) => (isReversal(kind) ? sum - amountMinor : sum + amountMinor),
     0n,
@@ -34,13 +42,14 @@ export async function appendAdjustment(
   core: Core,
   tx: Tx,
   record: Authorization,
-  facts: Pick<Adjustment, 'kind' | 'amountMinor' | 'bookingDate' | 'reference'>,
+  facts: NewAdjustment,
   actor: Actor,
 ): Promise<void> {
-  const { id: authorizationId, principalId, amountMinor, currency } = record;
-  if (record.status !== 'completed' || amountMinor === null || currency === null) {
+  if (record.status !== 'completed' || !isTransfer(record)) {
     throw new Refusal('not_paid', 'Only a completed transfer can be adjusted.', 'Reload the record.');
   }
+  const { id: authorizationId, principalId } = record;
+  const { minor: amountMinor, currency } = moneyOf(record.terms);
   const earlier = await adjustmentsOf(tx, [authorizationId]);
   if (facts.reference && earlier.some(({ reference }) => reference === facts.reference)) {
     throw new Refusal(
@@ -63,6 +72,17 @@ export async function appendAdjustment(
   const { kind, bookingDate, reference } = facts;
   const amount = decimalAmount({ minor: facts.amountMinor, currency });
   const data = { id, kind, amount, currency, booking_date: bookingDate, reference };
-  await recordEvent(tx, { at, type: 'adjusted', principalId, authorizationId, actor, data });
+  await recordAndNotify(core, tx, { at, type: 'adjusted', principalId, authorizationId, actor, data });
   if (core.webhook) await core.jobs.enqueue(tx, 'webhook', id, 0);
+
+  const adjusted = (await readAuthorization(tx, authorizationId)) ?? record;
+  if (stands(record) && !stands(adjusted)) await freeInvoice(tx, record);
+  if (!stands(record) && stands(adjusted)) await reclaimInvoice(core, tx, record);
+}
+
+/** The return was reversed, so the payment stands again. A new request that is still open is stopped at its release. */
+async function reclaimInvoice(core: Core, tx: Tx, record: Transfer): Promise<void> {
+  const doubles = await findDoubles(tx, core.policy, record);
+  await claimExisting(tx, core.policy, [record]);
+  if (doubles.length > 0) await reportDoublePayment(core, tx, record, doubles);
 }

@@ -4,10 +4,11 @@ import { DAY_SECONDS, HOUR_SECONDS, MINUTE_SECONDS, secondsBetween } from '../va
 import { providerDeadline, providerOf, type Core } from '../authorizations/core.ts';
 import { findFunding } from '../authorizations/funding.ts';
 import { stopIfFrozen } from '../authorizations/stop.ts';
-import { FIRST_LOOK_UP_SECONDS, pay, recordAnswer, type Sendable } from './send.ts';
 import { readAuthorization, transition, withAuthorization } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
-import { transferOrderOf, type TransferTerms } from '../authorizations/terms.ts';
+import { isTransfer, transferOrderOf, type Transfer } from '../authorizations/terms.ts';
+import { FIRST_LOOK_UP_SECONDS, send, type Sendable } from './send.ts';
+import { applyUpdate } from './updates.ts';
 
 /** The rest of the provider's window is margin for clocks and for a request in flight. */
 const USABLE_SHARE_OF_RESEND_WINDOW = 0.9;
@@ -21,12 +22,11 @@ const FLAG_ACCEPTED_AFTER_SECONDS = 5 * DAY_SECONDS;
  */
 export async function reconcile(core: Core, authorizationId: string): Promise<number | undefined> {
   const record = await readAuthorization(core.db, authorizationId);
-  if (record?.status !== 'processing' || record.terms.kind !== 'transfer') return undefined;
-  const { terms } = record;
+  if (record?.status !== 'processing' || !isTransfer(record)) return undefined;
 
   if ((await lookUp(core, record)) === 'not_found') {
-    const sendable = await claimResend(core, record, terms);
-    if (sendable) await pay(core, sendable);
+    const sendable = await claimResend(core, record);
+    if (sendable) await send(core, sendable);
   }
   return flagIfOverdue(core, record);
 }
@@ -48,19 +48,17 @@ export async function lookUp(
     return 'unanswered';
   }
   if (found.state === 'not_found') return 'not_found';
-  await recordAnswer(core, record, found);
+  await applyUpdate(core, record, found);
   return 'found';
 }
 
-function claimResend(core: Core, record: Authorization, terms: TransferTerms): Promise<Sendable | undefined> {
+function claimResend(core: Core, record: Transfer): Promise<Sendable | undefined> {
   return withAuthorization(core, record, async (current, tx) => {
     if (!mayResend(core, current) || (await stopIfFrozen(core, tx, current))) return undefined;
     const funding = await findFunding(tx, core.keyring, current);
     if (!funding) return undefined;
     const resent = await transition(core, tx, current, { type: 'resent' }, { actor: SYSTEM });
-    return resent.error
-      ? undefined
-      : { record: resent.record, terms, funding, deadline: providerDeadline(core) };
+    return resent.error ? undefined : { record, funding, deadline: providerDeadline(core) };
   });
 }
 

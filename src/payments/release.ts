@@ -1,123 +1,80 @@
-import { SYSTEM, type Actor } from '../audit/events.ts';
-import { cardToken, findCard, hasExpired, storeCard, summaryOf } from '../cards/cards.ts';
+import type { Actor } from '../audit/events.ts';
+import { providerDeadline, type Core } from '../authorizations/core.ts';
+import { cardFunding, keepFunding } from '../authorizations/funding.ts';
+import type { StopReason } from '../authorizations/lifecycle.ts';
+import { oweRevocation } from '../authorizations/revoke.ts';
+import { stop } from '../authorizations/stop.ts';
+import { transition, withAuthorization } from '../authorizations/store.ts';
+import type { Authorization } from '../authorizations/tables.ts';
+import { isTransfer, type Terms, type Transfer } from '../authorizations/terms.ts';
 import type { Tx } from '../db/database.ts';
 import type { Signed } from '../passkeys/assertion.ts';
 import { isAllowedPayee } from '../policy/directory.ts';
-import type { CardFacts, Funding } from '../providers/contract.ts';
-import { newId } from '../values/ids.ts';
-import { providerDeadline, type Core } from '../authorizations/core.ts';
-import { keepFunding } from '../authorizations/funding.ts';
-import { stopIfFrozen } from '../authorizations/stop.ts';
-import type { StopReason } from '../authorizations/lifecycle.ts';
-import { FIRST_LOOK_UP_SECONDS, type Sendable } from './send.ts';
-import { transition } from '../authorizations/store.ts';
-import type { Authorization } from '../authorizations/tables.ts';
-import type { CardLinkTerms, Terms } from '../authorizations/terms.ts';
+import { isFrozen } from '../policy/freezes.ts';
+import type { Funding } from '../providers/contract.ts';
+import { findDoubles } from '../requests/claims.ts';
+import { FIRST_LOOK_UP_SECONDS, send, type Sendable } from './send.ts';
+
+/** What lets a transfer go: the grant from the provider's page, or the signature itself for a linked card. */
+export type Consent = { source: 'grant'; token: string } | { source: 'card'; proof: Signed<Terms> };
+
+export type Released =
+  /** `answered` resolves once the provider has answered or its deadline has passed. Nobody has to wait. */
+  | { kind: 'sending'; answered: Promise<void> }
+  /** Nothing was sent. The record says where it stands. */
+  | { kind: 'stay' };
+
+type Verdict = { kind: 'go'; funding: Funding } | { kind: 'stop'; reason: StopReason };
 
 /**
- * Step 6, the point of no return: stores the token and commits `processing`, if the record is still in
- * the stage that redeemed the code. Gives nothing when it loses, and the caller revokes.
+ * Step 4, the one way out and the point of no return. It checks everything again and commits `processing`,
+ * if the record is still in the stage that got the consent. Then it hands the payment to the sender.
  */
-export async function commitGrant(
+export async function release(
   core: Core,
-  tx: Tx,
   record: Authorization,
-  fromStage: number,
-  { token, card }: { token: string; card?: CardFacts | undefined },
+  consent: Consent,
   actor: Actor,
-): Promise<Sendable | 'linked' | undefined> {
-  const { terms } = record;
-  if (await stopIfFrozen(core, tx, record)) return undefined;
-  if (terms.kind === 'transfer') {
-    if (terms.card && !(await usableCardToken(core, tx, record))) return undefined;
-    return commitTransfer(core, tx, record, fromStage, { source: 'grant', token }, actor);
-  }
-  if (!card) return stop(core, tx, record, 'grant_mismatch');
-
-  const committed = await transition(core, tx, record, { type: 'committed', fromStage }, { actor });
-  if (committed.error) return undefined;
-  await linkCard(core, tx, committed.record, terms, card, token);
-  return 'linked';
+): Promise<Released> {
+  const payment = await withAuthorization(core, record, async (current, tx) => {
+    if (!isTransfer(current)) throw new Error('Only a transfer is paid');
+    const verdict = await recheck(core, tx, current, consent);
+    if (verdict.kind === 'stop') await stop(core, tx, current, verdict.reason);
+    const committed =
+      verdict.kind === 'go' && (await commit(core, tx, current, record.stage, verdict.funding, actor));
+    if (!committed && consent.source === 'grant') await oweRevocation(core, tx, record.id);
+    return committed;
+  });
+  return payment ? { kind: 'sending', answered: send(core, payment) } : { kind: 'stay' };
 }
 
-/** Step 6 for a linked card that needs no visit to the provider: the signature itself commits. */
-export async function commitCardCharge(
-  core: Core,
-  tx: Tx,
-  record: Authorization,
-  _proof: Signed<Terms>,
-  actor: Actor,
-): Promise<Sendable | undefined> {
-  const token = await usableCardToken(core, tx, record);
-  if (!token) return undefined;
-  return commitTransfer(core, tx, record, record.stage, { source: 'card', token }, actor);
+async function recheck(core: Core, tx: Tx, record: Transfer, consent: Consent): Promise<Verdict> {
+  const { card, payee } = record.terms;
+  if (await isFrozen(tx, record)) return { kind: 'stop', reason: 'frozen' };
+
+  const fromCard = card ? await cardFunding(core, tx, record) : undefined;
+  const funding = consent.source === 'grant' ? consent : fromCard;
+  if (!funding || (card && !fromCard)) return { kind: 'stop', reason: 'card_unusable' };
+
+  if (!isAllowedPayee(core.policy, payee)) return { kind: 'stop', reason: 'payee_not_allowed' };
+  if ((await findDoubles(tx, core.policy, record)).length > 0)
+    return { kind: 'stop', reason: 'invoice_already_paid' };
+  return { kind: 'go', funding };
 }
 
-/** The token of the card in the terms. If that card can't be charged, it ends the record. */
-export async function usableCardToken(
+/** With `processing` commit the token for a resend, and the job that follows the payment after a crash. */
+async function commit(
   core: Core,
   tx: Tx,
-  record: Authorization,
-): Promise<string | undefined> {
-  const { terms } = record;
-  const cardId = terms.kind === 'transfer' && terms.card?.id;
-  const card = cardId && (await findCard(tx, record.principalId, cardId));
-  if (!card || card.unlinkedAt || hasExpired(card, core.clock()))
-    return stop(core, tx, record, 'card_unusable');
-  const token = await cardToken(tx, core.keyring, card);
-  if (!token) {
-    core.log.error({ cardId }, 'a card’s token does not open: is a key missing from ENCRYPTION_KEYS?');
-    return stop(core, tx, record, 'card_unusable');
-  }
-  return token;
-}
-
-async function commitTransfer(
-  core: Core,
-  tx: Tx,
-  from: Authorization,
+  record: Transfer,
   fromStage: number,
   funding: Funding,
   actor: Actor,
-): Promise<Sendable | undefined> {
-  const { terms } = from;
-  if (terms.kind !== 'transfer') throw new Error('Only a transfer is paid');
-  if (!isAllowedPayee(core.policy, terms.payee)) return stop(core, tx, from, 'payee_not_allowed');
-
-  const { record, error } = await transition(core, tx, from, { type: 'committed', fromStage }, { actor });
-  if (error) return undefined;
-  await keepFunding(tx, core.keyring, record, funding);
-  await core.jobs.enqueue(tx, 'reconcile', record.id, FIRST_LOOK_UP_SECONDS);
-  return { record, terms, funding, deadline: providerDeadline(core) };
-}
-
-async function linkCard(
-  core: Core,
-  tx: Tx,
-  record: Authorization,
-  { provider, label }: CardLinkTerms,
-  { brand, last4, expiryMonth, expiryYear }: CardFacts,
-  token: string,
-): Promise<void> {
-  const card = {
-    id: newId('card'),
-    principalId: record.principalId,
-    authorizationId: record.id,
-    provider,
-    label,
-    brand,
-    last4,
-    expiryMonth,
-    expiryYear,
-    linkedAt: core.clock(),
-    unlinkedAt: null,
-  };
-  await storeCard(tx, core.keyring, card, token);
-  const cause = { actor: SYSTEM, result: { linkedCard: summaryOf(card) } };
-  await transition(core, tx, record, { type: 'concluded', reason: 'card_linked' }, cause);
-}
-
-async function stop(core: Core, tx: Tx, record: Authorization, reason: StopReason): Promise<undefined> {
-  await transition(core, tx, record, { type: 'stopped', reason }, { actor: SYSTEM });
-  return undefined;
+): Promise<Sendable | false> {
+  if ((await transition(core, tx, record, { type: 'committed', fromStage }, { actor })).error) return false;
+  await Promise.all([
+    keepFunding(tx, core.keyring, record, funding),
+    core.jobs.enqueue(tx, 'reconcile', record.id, FIRST_LOOK_UP_SECONDS),
+  ]);
+  return { record, funding, deadline: providerDeadline(core) };
 }

@@ -1,11 +1,10 @@
 import { eq } from 'drizzle-orm';
-import { SYSTEM } from '../audit/events.ts';
-import type { Booking } from '../providers/contract.ts';
 import { Refusal } from '../values/refusal.ts';
-import { appendAdjustment, type Adjustment } from './adjustments.ts';
+import type { NewAdjustment } from './adjustments.ts';
+import { applyUpdate } from './updates.ts';
 import { providerDeadline, providerOf, type Core } from '../authorizations/core.ts';
 import { lookUp } from './reconcile.ts';
-import { readAuthorization, withAuthorization } from '../authorizations/store.ts';
+import { readAuthorization } from '../authorizations/store.ts';
 import { authorizations, type Authorization } from '../authorizations/tables.ts';
 import { transferOrderOf } from '../authorizations/terms.ts';
 
@@ -16,7 +15,7 @@ export async function scheduleSync(core: Core, providerId: string, providerRef: 
     .from(authorizations)
     .where(eq(authorizations.providerRef, providerRef));
   const record = named.find(({ terms }) => terms.provider === providerId);
-  // Before `processing`, only the person's own return moves a record on.
+  // Before `processing`, only the person's own callback moves a record on.
   if (record?.processingAt) await core.jobs.enqueue(core.db, 'look-up', record.id, 0);
 }
 
@@ -47,13 +46,13 @@ async function recordAdjustments(core: Core, record: Authorization): Promise<voi
 async function ensureRecorded(
   core: Core,
   record: Authorization,
-  { kind, amountMinor, bookingDate, reference }: Booking & Pick<Adjustment, 'kind'>,
+  { kind, amountMinor, bookingDate, reference }: NewAdjustment,
 ): Promise<boolean> {
-  const facts = { kind, amountMinor, bookingDate, reference };
   try {
-    await withAuthorization(core, record, (current, tx) =>
-      appendAdjustment(core, tx, current, facts, SYSTEM),
-    );
+    await applyUpdate(core, record, {
+      state: 'adjusted',
+      adjustment: { kind, amountMinor, bookingDate, reference },
+    });
     return true;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

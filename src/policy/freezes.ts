@@ -1,6 +1,5 @@
 import { and, asc, eq, isNull, or, sql, type Column, type SQL } from 'drizzle-orm';
 import type { Db, Tx } from '../db/database.ts';
-import { prepared, preparedSql, slots } from '../db/prepared.ts';
 import { newId } from '../values/ids.ts';
 import { Refusal } from '../values/refusal.ts';
 import { freezes } from './tables.ts';
@@ -32,34 +31,28 @@ export async function isPersonFrozen(db: Db, principalId: string): Promise<boole
   return (await freezesNaming(db, principalId)).some((freeze) => !isBlock(freeze));
 }
 
-export function covers({ principalId, clientId }: Record<keyof Party, Column | SQL>): SQL | undefined {
+export function covers({ principalId, clientId }: Record<keyof Party, Column | string>): SQL | undefined {
   return and(
     or(isNull(freezes.principalId), eq(freezes.principalId, principalId)),
     or(isNull(freezes.clientId), eq(freezes.clientId, clientId)),
   );
 }
 
-const selectCovering = prepared('freezes_on', (db) =>
-  db
-    .select()
-    .from(freezes)
-    .where(covers(slots(['principalId', 'clientId']))),
-);
-const holdOffFreezes = preparedSql(
-  'hold_off_freezes',
-  sql`select pg_advisory_xact_lock_shared(${FREEZE_LOCK})`,
-);
+/** Spares the usual request a statement: `freezesOn` is asked only if this is true. */
+export function anyFreezeOn(party: Party): SQL<boolean> {
+  return sql`exists (select from ${freezes} where ${covers(party)})`;
+}
 
 export function freezesOn(db: Db, { principalId, clientId }: Party): Promise<Freeze[]> {
-  return selectCovering(db, { principalId, clientId });
+  return db.select().from(freezes).where(covers({ principalId, clientId })).prepare('freezes_on').execute();
 }
 
 /**
  * The answer holds until the commit: a new freeze waits for every transaction that has asked.
- * Principals are locked before this lock and never after it, so the two cannot deadlock.
  */
 export async function isFrozen(tx: Tx, party: Party): Promise<boolean> {
-  const [, found] = await Promise.all([holdOffFreezes(tx, {}), freezesOn(tx, party)]);
+  const holdOff = tx.select({}).from(sql`pg_advisory_xact_lock_shared(${FREEZE_LOCK})`);
+  const [, found] = await Promise.all([holdOff.prepare('hold_off_freezes').execute(), freezesOn(tx, party)]);
   return found.length > 0;
 }
 

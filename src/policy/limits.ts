@@ -2,7 +2,7 @@ import { decimalAmount, type Money } from '../values/money.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { Policy } from './policy.ts';
 
-/** One principal's use of each limit. Sums are in minor units of the currency in question. */
+/** One person's use of each limit. Sums are in minor units of the currency in question. */
 export interface Usage {
   openRecords: number;
   requestsLastHour: number;
@@ -13,10 +13,11 @@ export interface Usage {
   last30Days: bigint;
   clientLast24Hours: bigint;
   clientLast30Days: bigint;
-  payeeLast24Hours: bigint;
+  /** What goes to this payee's account, in every currency. */
+  payeeLast24Hours: Money[];
 }
 
-/** What one principal may still ask for through one client, in minor units. */
+/** What one person may still ask for through one client, in minor units. */
 export interface Headroom {
   perTransfer: bigint;
   left24Hours: bigint;
@@ -86,10 +87,27 @@ export function checkTransferLimits(policy: Policy, clientId: string, money: Mon
   }
 }
 
-/** By the 24-hour total to the payee's account, open records included, so that splitting doesn't avoid it. */
+/**
+ * By the 24-hour total to the payee's account, open records included, so that splitting doesn't avoid it. Each
+ * currency counts as a share of its own threshold, which takes no exchange rate. One with none counts for nothing.
+ */
 export function needsSecondApproval(policy: Policy, money: Money, usage: Usage): boolean {
-  const threshold = policy.currencies.get(money.currency)?.secondApprovalAbove;
-  return threshold !== undefined && usage.payeeLast24Hours + money.minor > threshold;
+  const thresholdOf = (currency: string): bigint | undefined =>
+    policy.currencies.get(currency)?.secondApprovalAbove;
+  if (thresholdOf(money.currency) === undefined) return false;
+
+  const totals = new Map<string, bigint>();
+  for (const { minor, currency } of [money, ...usage.payeeLast24Hours])
+    totals.set(currency, (totals.get(currency) ?? 0n) + minor);
+
+  // As a fraction of integers, so that a total exactly at the threshold is never rounded past it.
+  let [used, whole] = [0n, 1n];
+  for (const [currency, total] of totals) {
+    const threshold = thresholdOf(currency);
+    if (threshold !== undefined) [used, whole] = [used * threshold + total * whole, whole * threshold];
+    if (used > whole) return true;
+  }
+  return false;
 }
 
 /** Never below zero: a budget can be overdrawn by lowering it. */

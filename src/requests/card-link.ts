@@ -5,7 +5,8 @@ import { providerForCardLink } from '../providers/choose.ts';
 import { canonicalDigest } from '../values/digest.ts';
 import { parseDisplayText } from '../values/display-text.ts';
 import { Refusal } from '../values/refusal.ts';
-import { admit, type Requested } from './create.ts';
+import { createRequest, type Requested } from './create.ts';
+import { parseKey } from './keys.ts';
 import type { Core } from '../authorizations/core.ts';
 import { openAuthorizations } from '../authorizations/read.ts';
 
@@ -17,7 +18,7 @@ export interface CardLinkRequest {
   idempotencyKey?: string | undefined;
 }
 
-/** Step 1, for a card. The card itself is only ever typed on the provider's page. */
+/** The card itself is only ever typed on the provider's page. */
 export async function requestCardLink(
   core: Core,
   caller: Caller,
@@ -27,24 +28,19 @@ export async function requestCardLink(
   const { providerId, grant } = providerForCardLink(core.providers, request.provider);
   const wanted = { kind: 'card_link' as const, label, provider: providerId };
 
-  return admit(core, caller, {
-    idempotencyKey: request.idempotencyKey,
-    asked: {
-      principalId: caller.principal.id,
-      clientId: caller.clientId,
-      fingerprint: canonicalDigest(wanted).toString('base64url'),
-      amountMinor: null,
-      currency: null,
-      payeeAccount: null,
-      payeeNameKey: null,
-      externalKey: null,
-      repeatOf: null,
-    },
-    async draftTerms(common, usage) {
+  return createRequest(core, caller, {
+    key: parseKey(request.idempotencyKey),
+    fingerprint: canonicalDigest(wanted).toString('base64url'),
+    async draftTerms({ tx, common, identities, usage }) {
       checkRateLimits(core.policy, usage);
-      const open = await openAuthorizations(core.db, caller.principal.id);
-      const beingLinked = open.filter(({ terms }) => terms.kind === 'card_link').length;
-      if (beingLinked + (await linkedCards(core.db, caller.principal.id)).length >= MAX_CARDS) {
+      let cards = 0;
+      for (const principalId of identities) {
+        const beingLinked = (await openAuthorizations(tx, principalId)).filter(
+          ({ terms }) => terms.kind === 'card_link',
+        );
+        cards += beingLinked.length + (await linkedCards(tx, principalId)).length;
+      }
+      if (cards >= MAX_CARDS) {
         throw new Refusal(
           'too_many_cards',
           `${MAX_CARDS} cards are already linked or being linked.`,

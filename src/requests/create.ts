@@ -1,30 +1,46 @@
-import { and, eq, gt, or } from 'drizzle-orm';
-import type { Db } from '../db/database.ts';
-import { agentActor, type Caller } from '../identity/principal.ts';
-import { freezesOn, refuseIfBlocked, refuseIfFrozen } from '../policy/freezes.ts';
-import type { Usage } from '../policy/limits.ts';
-import { addSeconds } from '../values/clock.ts';
-import { parseDisplayText } from '../values/display-text.ts';
-import { newId } from '../values/ids.ts';
-import { Refusal } from '../values/refusal.ts';
+import { isDeepStrictEqual } from 'node:util';
 import type { Core } from '../authorizations/core.ts';
 import { expireOverdue } from '../authorizations/expire.ts';
-import { begin } from '../authorizations/lifecycle.ts';
-import { DUPLICATE_WINDOW_SECONDS, findRepeat, type Asked } from './duplicates.ts';
-import { addKey } from '../authorizations/rows.ts';
-import { insertRecord } from '../authorizations/store.ts';
-import { survey } from './survey.ts';
-import {
-  authorizations,
-  idempotencyKeys,
-  OPEN_UNTIL,
-  STILL_OPEN,
-  type Authorization,
-} from '../authorizations/tables.ts';
-import type { Terms } from '../authorizations/terms.ts';
+import { begin, isExpired } from '../authorizations/lifecycle.ts';
+import { insertAuthorization, readAuthorizations } from '../authorizations/store.ts';
+import type { Authorization } from '../authorizations/tables.ts';
+import { isTransfer, type Terms } from '../authorizations/terms.ts';
+import type { Tx } from '../db/database.ts';
+import { lock } from '../db/locks.ts';
+import { readTogether, writeTogether } from '../db/together.ts';
+import { identitiesOf } from '../identity/links.ts';
+import { agentActor, type Caller } from '../identity/principal.ts';
+import { anyFreezeOn, freezesOn, refuseIfBlocked, refuseIfFrozen } from '../policy/freezes.ts';
+import type { Usage } from '../policy/limits.ts';
+import { addSeconds } from '../values/clock.ts';
+import { newId } from '../values/ids.ts';
+import { candidateIds, locksFor, openIdsOf } from './candidates.ts';
+import { claimsOfNew } from './claims.ts';
+import { columnsOf } from './columns.ts';
+import { judge, type Payable } from './duplicates.ts';
+import { keyWrites, recordUnderKey, useOfKey } from './keys.ts';
+import { usageOf } from './usage.ts';
 
-const MAX_KEY_LENGTH = 255;
-const MAX_ROUNDS = 200;
+/** A round is repeated only to take a linked identity's lock too, or after expiring what was overdue. */
+const MAX_ROUNDS = 10;
+
+/** A tool call, parsed. */
+export interface Request {
+  /** A digest of its normalised arguments. */
+  fingerprint: string;
+  key: string | null;
+  /** Absent for a card link. */
+  transfer?: Payable;
+  /** Runs under the locks, and only for a call that is no repeat: checks the limits, and gives the terms to freeze. */
+  draftTerms(context: Drafting): Promise<Terms>;
+}
+
+export interface Drafting {
+  tx: Tx;
+  common: Pick<Terms, 'id' | 'principal' | 'client'>;
+  identities: readonly string[];
+  usage: Usage;
+}
 
 export interface Requested {
   record: Authorization;
@@ -32,135 +48,97 @@ export interface Requested {
   existing: boolean;
 }
 
-export interface Application {
-  asked: Asked;
-  idempotencyKey: string | undefined;
-  /** Runs only if the call is no repeat: checks the limits and gives the terms to freeze. */
-  draftTerms(common: Pick<Terms, 'id' | 'principal' | 'client'>, usage: Usage, now: Date): Promise<Terms>;
-}
+type Round =
+  ({ kind: 'answered' } & Requested) | { kind: 'again'; identities: string[]; overdueOwners: string[] };
 
 /**
- * Judges repeats and limits on one snapshot, and stores the result only if no other call of this principal
- * was admitted since, on any replica. Only an admission can make a duplicate or use up a limit, so the
- * judgement still holds. Otherwise the call is judged again, and another has made progress.
+ * Step 1, the one way in: freezes the terms in a `pending` record bound to the caller, and contacts no provider.
+ * One transaction holds the person, the invoice and the amount, so no other call can slip between check and write.
  */
-export async function admit(core: Core, caller: Caller, application: Application): Promise<Requested> {
-  const { idempotencyKey } = application;
-  const key = idempotencyKey
-    ? parseDisplayText('idempotency_key', idempotencyKey, MAX_KEY_LENGTH)
-    : undefined;
-  for (let round = 0; round < MAX_ROUNDS; round++) {
-    const admitted = await tryToAdmit(core, caller, application, key);
-    if (admitted) return admitted;
+export async function createRequest(core: Core, caller: Caller, request: Request): Promise<Requested> {
+  let identities = [caller.principal.id];
+  for (let rounds = 0; rounds < MAX_ROUNDS; rounds++) {
+    const round = await core.requestPool.transaction((tx) =>
+      createUnderLock(core, tx, caller, identities, request),
+    );
+    if (round.kind === 'answered') return round;
+    identities = round.identities;
+    // Ended for good first: a replica whose clock is behind must not pay what this call took for expired.
+    for (const principalId of new Set(round.overdueOwners)) await expireOverdue(core, principalId);
   }
-  throw new Refusal(
-    'rate_limited',
-    'This user has too many calls under way at once.',
-    'Repeat this call in a moment.',
-  );
+  throw new Error('The records that a request depends on kept changing');
 }
 
-async function tryToAdmit(
+async function createUnderLock(
   core: Core,
+  tx: Tx,
   caller: Caller,
-  application: Application,
-  key: string | undefined,
-): Promise<Requested | undefined> {
-  const [{ requestPool: db }, { asked }, now] = [core, application, core.clock()];
-  const { seen, usage, hasDue, hasFreeze, isKeyKnown, hasRelated } = await survey(
-    db,
-    core.policy,
-    asked,
-    key,
-    now,
-  );
-  // Ended for good first: a replica whose clock is behind must not pay what this call took for expired.
-  if (hasDue) return expireOverdue(core, asked.principalId).then(() => undefined);
+  identities: string[],
+  request: Request,
+): Promise<Round> {
+  const { policy } = core;
+  const { fingerprint, key, transfer } = request;
+  const party = { principalId: caller.principal.id, clientId: caller.clientId };
+  const columns = { ...party, ...columnsOf(transfer), fingerprint };
+  const owners = { ofInvoice: policy.sharedChecks ? ('company' as const) : identities, ofAmount: identities };
+  const now = core.clock();
 
-  const freezes = hasFreeze ? await freezesOn(db, asked) : [];
+  const [, found] = await Promise.all([
+    lock(tx, [...identities, ...(transfer ? locksFor(transfer) : [])]),
+    readTogether(tx, {
+      identities: identitiesOf(party.principalId),
+      hasFreeze: anyFreezeOn(party),
+      keyUse: useOfKey(party.principalId, key),
+      usage: usageOf(policy, { ...columns, identities }, now),
+      candidateIds: transfer ? candidateIds(transfer, owners, now) : openIdsOf(party.principalId),
+    }),
+  ]);
+  const candidates = await readAuthorizations(tx, found.candidateIds);
+  const overdueOwners = [
+    ...(found.usage.hasOverdue ? identities : []),
+    ...candidates.filter((record) => isExpired(record, now)).map(({ principalId }) => principalId),
+  ];
+  if (overdueOwners.length > 0 || !isDeepStrictEqual(found.identities, identities))
+    return { kind: 'again', identities: found.identities, overdueOwners };
+
+  const freezes = found.hasFreeze ? await freezesOn(tx, party) : [];
   refuseIfBlocked(freezes);
-  const known = key && isKeyKnown && (await recordUnderKey(db, asked, key));
-  if (known) return { record: known, existing: true };
+  if (found.keyUse)
+    return { kind: 'answered', record: await recordUnderKey(tx, found.keyUse, fingerprint), existing: true };
 
-  const repeated = hasRelated && findRepeat(asked, await relatedRecords(db, asked, now), now);
-  if (repeated) {
-    const isKept = !key || (await addKey(db, { ...repeated, fingerprint: asked.fingerprint }, { seen, key }));
-    return isKept ? { record: repeated, existing: true } : undefined;
+  const verdict = judge({ ...party, identities, fingerprint, transfer }, candidates, now);
+  if (verdict.kind === 'existing') {
+    await writeTogether(tx, keyWrites(tx, key, verdict.record, fingerprint));
+    return { kind: 'answered', record: verdict.record, existing: true };
   }
 
   refuseIfFrozen(freezes);
-  const record = await draft(core, caller, application, usage, now);
-  return (await insertRecord(db, record, agentActor(caller), { seen, key }))
-    ? { record, existing: false }
-    : undefined;
-}
-
-async function draft(
-  core: Core,
-  caller: Caller,
-  application: Application,
-  usage: Usage,
-  now: Date,
-): Promise<Authorization> {
   const { issuer, subject } = caller.principal;
-  const id = newId('auth');
-  const terms = await application.draftTerms(
-    { id, principal: { issuer, subject }, client: caller.clientId },
-    usage,
-    now,
-  );
-  return {
-    ...application.asked,
+  const common = { id: newId('auth'), principal: { issuer, subject }, client: caller.clientId };
+  const terms = await request.draftTerms({ tx, common, identities, usage: found.usage });
+  const record: Authorization = {
+    ...columns,
     ...begin(
-      addSeconds(now, core.policy.lifetimes.pendingSeconds),
+      addSeconds(now, policy.lifetimes.pendingSeconds),
       terms.kind === 'transfer' && terms.second_approval,
     ),
-    id,
+    ...NO_RESULTS,
+    id: terms.id,
     terms,
     createdAt: now,
-    providerRef: null,
-    statement: null,
-    linkedCard: null,
   };
+  const claims = isTransfer(record) ? claimsOfNew(tx, policy, record) : [];
+  await insertAuthorization(tx, record, agentActor(caller), [
+    ...claims,
+    ...keyWrites(tx, key, record, fingerprint),
+  ]);
+  return { kind: 'answered', record, existing: false };
 }
 
-async function recordUnderKey(db: Db, asked: Asked, key: string): Promise<Authorization | undefined> {
-  const [known] = await db
-    .select({ fingerprint: idempotencyKeys.fingerprint, record: authorizations })
-    .from(idempotencyKeys)
-    .innerJoin(authorizations, eq(authorizations.id, idempotencyKeys.authorizationId))
-    .where(and(eq(idempotencyKeys.principalId, asked.principalId), eq(idempotencyKeys.key, key)));
-  if (known && known.fingerprint !== asked.fingerprint) {
-    const { id, status } = known.record;
-    throw new Refusal(
-      'idempotency_conflict',
-      `This idempotency_key belongs to ${id} (${status}), which has other arguments.`,
-      'If this call is a retry, read that one with get_authorization. For a different request, use a new key.',
-      id,
-    );
-  }
-  return known?.record;
-}
-
-/** The open records, and the completed ones that the rules for repeats ask about. */
-async function relatedRecords(db: Db, asked: Asked, now: Date): Promise<Authorization[]> {
-  const { principalId, payeeAccount, externalKey, repeatOf } = asked;
-  const completedAlike =
-    payeeAccount === null
-      ? undefined
-      : and(
-          eq(authorizations.status, 'completed'),
-          eq(authorizations.payeeAccount, payeeAccount),
-          or(
-            gt(OPEN_UNTIL, addSeconds(now, -DUPLICATE_WINDOW_SECONDS).toISOString()),
-            externalKey === null ? undefined : eq(authorizations.externalKey, externalKey),
-            repeatOf === null
-              ? undefined
-              : or(eq(authorizations.id, repeatOf), eq(authorizations.repeatOf, repeatOf)),
-          ),
-        );
-  return db
-    .select()
-    .from(authorizations)
-    .where(and(eq(authorizations.principalId, principalId), or(STILL_OPEN, completedAlike)));
-}
+const NO_RESULTS = {
+  providerRef: null,
+  statement: null,
+  linkedCard: null,
+  adjustedMinor: 0n,
+  returnedMinor: 0n,
+};

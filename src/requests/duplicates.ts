@@ -1,95 +1,155 @@
-import { addSeconds, DAY_SECONDS } from '../values/clock.ts';
-import { Refusal } from '../values/refusal.ts';
-import { isFinal } from '../authorizations/status.ts';
+// One invoice, one payment (G3). The rule is here alone: requests, warnings and the release all ask it.
+import { stands } from '../authorizations/money-back.ts';
 import type { Authorization } from '../authorizations/tables.ts';
+import { isTransfer, type Transfer, type TransferTerms } from '../authorizations/terms.ts';
+import { accountKey, nameKey } from '../payees/payee.ts';
+import { addSeconds, DAY_SECONDS } from '../values/clock.ts';
+import { duplicateRefusal, invalidRepeat } from './duplicate-messages.ts';
+import { invoiceKeyOf, mayBeOneInvoice } from '../values/invoice-number.ts';
 
 export const DUPLICATE_WINDOW_SECONDS = DAY_SECONDS;
 
-/** A call's normalised arguments, in the form in which records keep them. */
-export type Asked = Pick<
-  Authorization,
-  | 'principalId'
-  | 'clientId'
-  | 'fingerprint'
-  | 'amountMinor'
-  | 'currency'
-  | 'payeeAccount'
-  | 'payeeNameKey'
-  | 'externalKey'
-  | 'repeatOf'
+/** The part of a transfer's terms that says what is paid. */
+export type Payable = Pick<
+  TransferTerms,
+  'amount' | 'currency' | 'payee' | 'reference' | 'external_id' | 'instalment' | 'repeat_of'
 >;
 
-/** `INV-0042`, `inv 0042` and `INV0042` are one invoice; `1-23` and `12-3` are two. */
-export function externalKeyOf(externalId: string): string {
-  const folded = externalId.normalize('NFKC').toUpperCase();
-  return folded.match(/[\p{L}\p{M}]+|\p{N}+/gu)?.join('-') ?? folded;
+/** How a transfer is like one that is open or paid, strongest first. */
+const RELATIONS = [
+  /** The same account and invoice key. */
+  'same_invoice',
+  /** The same invoice key and payee name, with another account. That is how invoice fraud looks. */
+  'other_account',
+  /** The same account and amount, and numbers that may be one invoice's. */
+  'similar_number',
+  /** One of the three above, but for another instalment. */
+  'other_instalment',
+  /** The same account and amount, and the other is open or was paid in the last 24 hours. */
+  'same_amount',
+] as const;
+
+export type Relation = (typeof RELATIONS)[number];
+
+export interface Related {
+  relation: Relation;
+  record: Transfer;
+}
+
+/** Those of the candidates that are like this transfer: the strongest first, and of those the newest. */
+export function relate(transfer: Payable, candidates: readonly Authorization[], at: Date): Related[] {
+  return candidates
+    .filter(isTransfer)
+    .filter(stands)
+    .toSorted((a, b) => b.createdAt.getTime() - a.createdAt.getTime())
+    .flatMap((record) => {
+      const relation = relationOf(transfer, record, at);
+      return relation ? [{ relation, record }] : [];
+    })
+    .toSorted((a, b) => RELATIONS.indexOf(a.relation) - RELATIONS.indexOf(b.relation));
+}
+
+function relationOf(
+  transfer: Payable,
+  { terms: other, finishedAt }: Transfer,
+  at: Date,
+): Relation | undefined {
+  const byInvoice = invoiceRelationOf(transfer, other);
+  if (byInvoice) return transfer.instalment === other.instalment ? byInvoice : 'other_instalment';
+  const isRecent = !finishedAt || finishedAt > addSeconds(at, -DUPLICATE_WINDOW_SECONDS);
+  return isRecent && isSameAmount(transfer, other) ? 'same_amount' : undefined;
+}
+
+function invoiceRelationOf(a: Payable, b: Payable): Relation | undefined {
+  const key = invoiceKeyOf(a.external_id);
+  if (key === null || key !== invoiceKeyOf(b.external_id))
+    return isSameAmount(a, b) && mayBeOneInvoice(a, b) ? 'similar_number' : undefined;
+  if (accountKey(a.payee) === accountKey(b.payee)) return 'same_invoice';
+  return nameKey(a.payee.name) === nameKey(b.payee.name) ? 'other_account' : undefined;
+}
+
+function isSameAmount(a: Payable, b: Payable): boolean {
+  return a.amount === b.amount && a.currency === b.currency && accountKey(a.payee) === accountKey(b.payee);
+}
+
+/** A call whose idempotency key, if it has one, is new. */
+export interface Call {
+  principalId: string;
+  /** The caller's principal, and the one linked to it. */
+  identities: readonly string[];
+  clientId: string;
+  fingerprint: string;
+  /** Absent for a card link. */
+  transfer?: Payable | undefined;
+}
+
+export type Verdict = { kind: 'new' } | { kind: 'existing'; record: Authorization };
+
+/** Says whether a call asks for something new or repeats a record of the caller's. It refuses a duplicate. */
+export function judge(call: Call, candidates: readonly Authorization[], now: Date): Verdict {
+  const { principalId, clientId, fingerprint, transfer } = call;
+  const own = candidates.filter((record) => record.principalId === principalId);
+  const retried = own.find(
+    (one) => !one.finishedAt && one.fingerprint === fingerprint && one.clientId === clientId,
+  );
+  if (retried) return { kind: 'existing', record: retried };
+  if (!transfer) return { kind: 'new' };
+
+  const repeated = own
+    .filter(isTransfer)
+    .find(
+      ({ id, status, terms }) =>
+        id === transfer.repeat_of && status === 'completed' && isSameAmount(transfer, terms),
+    );
+  const related = relate(transfer, candidates, now);
+  const conflict = related.find((one) => conflicts(call, transfer, one, repeated));
+  if (conflict) throw duplicateRefusal(conflict, related, principalId);
+  if (!transfer.repeat_of) return { kind: 'new' };
+  if (!repeated) throw invalidRepeat();
+
+  // A transfer has one repeat, so that a retried call can't make a second.
+  const repeat = own.filter(isTransfer).find(({ repeatOf }) => repeatOf === repeated.id);
+  if (!repeat) return { kind: 'new' };
+  if (!stands(repeat) || areTwoInvoices(transfer, repeat.terms)) throw invalidRepeat(repeat);
+  return { kind: 'existing', record: repeat };
+}
+
+/** `repeated` is the caller's own payment that the call asks to make once more. */
+function conflicts(
+  { identities }: Call,
+  transfer: Payable,
+  { relation, record }: Related,
+  repeated: Transfer | undefined,
+): boolean {
+  const isSamePerson = identities.includes(record.principalId);
+  switch (relation) {
+    case 'same_invoice':
+      // Rent keeps its number. But repeating one invoice is no leave to pay another again.
+      return !(isSamePerson && repeated && invoiceRelationOf(transfer, repeated.terms));
+    case 'other_account':
+      return true;
+    case 'similar_number':
+      return !(isSamePerson && transfer.repeat_of);
+    case 'other_instalment':
+      return false;
+    case 'same_amount':
+      // Colleagues often pay equal amounts, so between them this is only a warning.
+      return isSamePerson && !transfer.repeat_of && !areTwoInvoices(transfer, record.terms);
+  }
+}
+
+function areTwoInvoices(a: Payable, b: Payable): boolean {
+  const [one, other] = [invoiceKeyOf(a.external_id), invoiceKeyOf(b.external_id)];
+  return one !== null && other !== null && (one !== other || a.instalment !== b.instalment);
 }
 
 /**
- * The rules for a call whose idempotency key, if any, is new. The first that fits decides: it gives the
- * record that answers the call, or refuses. Undefined means that the call asks for something new.
- * `others` are the principal's open and completed records that could matter.
+ * The payments, made or on their way, that this stored transfer would double. `judge` lets no such pair arise,
+ * but an upgrade, a change of policy or a reversed return can.
  */
-export function findRepeat(
-  asked: Asked,
-  others: readonly Authorization[],
-  now: Date,
-): Authorization | undefined {
-  const retried = others.find(
-    (other) =>
-      !isFinal(other.status) && other.fingerprint === asked.fingerprint && other.clientId === asked.clientId,
-  );
-  if (retried || asked.payeeAccount === null) return retried;
-
-  const toSameAccount = others.filter((other) => other.payeeAccount === asked.payeeAccount);
-  const sameInvoice = toSameAccount.find(
-    (other) => asked.externalKey && other.externalKey === asked.externalKey,
-  );
-  if (sameInvoice) throw alreadyRequested(sameInvoice);
-
-  const alike = toSameAccount.filter(
-    (other) => other.amountMinor === asked.amountMinor && other.currency === asked.currency,
-  );
-  if (asked.repeatOf) {
-    if (!alike.some((other) => other.id === asked.repeatOf && other.status === 'completed'))
-      throw invalidRepeat();
-    return alike.find((other) => other.repeatOf === asked.repeatOf);
-  }
-
-  const since = addSeconds(now, -DUPLICATE_WINDOW_SECONDS);
-  const twin = alike
-    .filter(
-      (other) => (!other.finishedAt || other.finishedAt > since) && !(other.externalKey && asked.externalKey),
-    )
-    .toSorted((a, b) => b.createdAt.getTime() - a.createdAt.getTime())[0];
-  if (twin) throw possibleDuplicate(twin);
-  return undefined;
-}
-
-function alreadyRequested({ id, status }: Authorization): Refusal {
-  return new Refusal(
-    'already_requested',
-    `${id} (${status}) already has this external_id for this payee account.`,
-    `Do not request it again. Read its outcome with get_authorization, id ${id}.`,
-    id,
-  );
-}
-
-function invalidRepeat(): Refusal {
-  return new Refusal(
-    'invalid_repeat',
-    'repeat_of does not name a completed transfer of this amount, currency and payee account.',
-    'Find the earlier transfer with list_authorizations, or leave repeat_of out.',
-  );
-}
-
-function possibleDuplicate({ id, status }: Authorization): Refusal {
-  return new Refusal(
-    'possible_duplicate',
-    `${id} (${status}) has the same amount, currency and payee account.`,
-    `If this call is a retry, read that one with get_authorization. If the user wants a second payment, ` +
-      `pass repeat_of: "${id}" once it has completed. Payments for different invoices are told apart ` +
-      `when both carry their own external_id.`,
-    id,
-  );
+export function doubledBy({ terms }: Transfer, related: readonly Related[]): Transfer[] {
+  return related
+    .filter(({ relation }) => relation !== 'other_instalment' && relation !== 'same_amount')
+    .map(({ record }) => record)
+    .filter(({ processingAt, repeatOf }) => processingAt !== null && repeatOf === terms.repeat_of);
 }

@@ -1,7 +1,7 @@
 import { findCard, hasExpired, summaryOf, type Card } from '../cards/cards.ts';
 import type { Db } from '../db/database.ts';
 import type { Caller } from '../identity/principal.ts';
-import { accountKey, nameKey, type PayeeInput } from '../payees/payee.ts';
+import type { PayeeInput } from '../payees/payee.ts';
 import { choosePayee, requireAllowedPayee } from '../policy/directory.ts';
 import { checkRateLimits, checkTransferLimits, needsSecondApproval } from '../policy/limits.ts';
 import { providerForTransfer } from '../providers/choose.ts';
@@ -10,16 +10,15 @@ import { parseDisplayText } from '../values/display-text.ts';
 import { parseId } from '../values/ids.ts';
 import { decimalAmount, parseMoney } from '../values/money.ts';
 import { Refusal } from '../values/refusal.ts';
-import { admit, type Requested } from './create.ts';
+import { createRequest, type Requested } from './create.ts';
+import type { Payable } from './duplicates.ts';
+import { parseKey } from './keys.ts';
 import type { Core } from '../authorizations/core.ts';
-import { externalKeyOf } from './duplicates.ts';
+import { externalKeyOf, invoiceKeyOf } from '../values/invoice-number.ts';
 
 /** ISO 20022's Max140Text. A provider may take less. */
 const MAX_REFERENCE_LENGTH = 140;
 export const MAX_EXTERNAL_ID_LENGTH = 100;
-
-/** Models fill in optional arguments with these. As an invoice number, one would block every later payment. */
-const PLACEHOLDER = /^\s*(n\/?a|none|null|undefined|unknown|-+)\s*$/i;
 
 /** As the agent typed it. */
 export interface TransferRequest {
@@ -29,12 +28,13 @@ export interface TransferRequest {
   payee?: PayeeInput | undefined;
   reference?: string | undefined;
   externalId?: string | undefined;
+  instalment?: number | undefined;
   cardId?: string | undefined;
   repeatOf?: string | undefined;
   idempotencyKey?: string | undefined;
 }
 
-/** Step 1: freezes the terms in a `pending` record bound to the caller. Contacts no provider. */
+/** Normalises the arguments, so that two spellings of one call are equal, and makes the request. */
 export async function requestTransfer(
   core: Core,
   caller: Caller,
@@ -43,7 +43,7 @@ export async function requestTransfer(
   const money = parseMoney(request.amount, request.currency);
   const payee = choosePayee(core.policy, request);
   const cardId = request.cardId ? parseId('card', 'card_id', request.cardId) : null;
-  const wanted = {
+  const transfer = {
     kind: 'transfer' as const,
     amount: decimalAmount(money),
     currency: money.currency,
@@ -51,43 +51,48 @@ export async function requestTransfer(
     reference: request.reference
       ? parseDisplayText('reference', request.reference, MAX_REFERENCE_LENGTH)
       : null,
-    external_id:
-      request.externalId && !PLACEHOLDER.test(request.externalId)
-        ? parseDisplayText('external_id', request.externalId, MAX_EXTERNAL_ID_LENGTH)
-        : null,
+    ...parseInvoice(request),
     repeat_of: request.repeatOf ? parseId('auth', 'repeat_of', request.repeatOf) : null,
   };
-  const externalKey = wanted.external_id && externalKeyOf(wanted.external_id);
-  const payeeAccount = accountKey(payee);
+  const externalKey = transfer.external_id && externalKeyOf(transfer.external_id);
 
-  return admit(core, caller, {
-    idempotencyKey: request.idempotencyKey,
-    asked: {
-      principalId: caller.principal.id,
-      clientId: caller.clientId,
-      fingerprint: canonicalDigest({ ...wanted, external_id: externalKey, cardId }).toString('base64url'),
-      amountMinor: money.minor,
-      currency: money.currency,
-      payeeAccount,
-      payeeNameKey: nameKey(payee.name),
-      externalKey,
-      repeatOf: wanted.repeat_of,
-    },
-    async draftTerms(common, usage, now) {
+  return createRequest(core, caller, {
+    key: parseKey(request.idempotencyKey),
+    fingerprint: canonicalDigest({ ...transfer, external_id: externalKey, cardId }).toString('base64url'),
+    transfer,
+    async draftTerms({ tx, common, usage }) {
       requireAllowedPayee(core.policy, payee);
       checkRateLimits(core.policy, usage);
       checkTransferLimits(core.policy, caller.clientId, money, usage);
-      const card = cardId ? await usableCard(core.db, caller, cardId, now) : undefined;
-      const provider = providerForTransfer(core.providers, { ...wanted, money }, card?.provider);
+      const card = cardId ? await usableCard(tx, caller, cardId, core.clock()) : undefined;
+      const provider = providerForTransfer(core.providers, { ...transfer, money }, card?.provider);
       return {
         ...common,
-        ...wanted,
+        ...transfer,
         provider: provider.id,
         card: card ? summaryOf(card) : null,
         second_approval: needsSecondApproval(core.policy, money, usage),
       };
     },
   });
+}
+
+/** A placeholder counts as left out, and so does instalment 1. */
+function parseInvoice({
+  externalId,
+  instalment = 1,
+}: TransferRequest): Pick<Payable, 'external_id' | 'instalment'> {
+  const external_id =
+    externalId && invoiceKeyOf(externalId)
+      ? parseDisplayText('external_id', externalId, MAX_EXTERNAL_ID_LENGTH)
+      : null;
+  if (instalment === 1) return { external_id };
+  if (external_id) return { external_id, instalment };
+  throw new Refusal(
+    'invalid_instalment',
+    'instalment needs the number of the invoice that it pays.',
+    'Send the same call with that number as external_id.',
+  );
 }
 
 async function usableCard(db: Db, caller: Caller, cardId: string, now: Date): Promise<Card> {

@@ -1,112 +1,108 @@
-import { and, eq, gt, isNull, or, sql, type SQL } from 'drizzle-orm';
-import { batched, field, type Fields } from '../db/batched.ts';
-import type { Db } from '../db/database.ts';
-import type { Prepared, RowOf, Selection } from '../db/prepared.ts';
-import type { Caller } from '../identity/principal.ts';
+import { sql, type SQL } from 'drizzle-orm';
+import type { Core } from '../authorizations/core.ts';
+import { expireOverdue } from '../authorizations/expire.ts';
+import { OPEN_UNTIL, STAYS_PAID } from '../authorizations/tables.ts';
+import { readTogether } from '../db/together.ts';
+import { readIdentities } from '../identity/links.ts';
 import type { Usage } from '../policy/limits.ts';
 import type { Policy } from '../policy/policy.ts';
 import { addSeconds, DAY_SECONDS, HOUR_SECONDS } from '../values/clock.ts';
-import type { Money } from '../values/money.ts';
-import { authorizations as records, OPEN_UNTIL } from '../authorizations/tables.ts';
+import { ownedBy } from './candidates.ts';
 
-const FIELDS = {
-  principalId: 'text',
-  clientId: 'text',
-  currency: 'text',
-  payeeAccount: 'text',
-  amountMinor: 'bigint',
-  hourAgo: 'timestamptz',
-  dayAgo: 'timestamptz',
-  monthAgo: 'timestamptz',
-  coolDownAgo: 'timestamptz',
-};
+/** Whose usage is wanted, and for what. Sums are in `currency`. */
+export interface Subject {
+  identities: readonly string[];
+  clientId: string;
+  currency: string | null;
+  payeeAccount?: string | null;
+  amountMinor?: bigint | null;
+}
 
-const open = isNull(records.finishedAt);
-const byClient = eq(records.clientId, field('clientId'));
-const lastHour = gt(records.createdAt, field('hourAgo'));
-const inCurrency = eq(records.currency, field('currency'));
-const toPayee = eq(records.payeeAccount, field('payeeAccount'));
+export interface Measured extends Usage {
+  /** Some open record is past its deadline, and counts until it is expired. */
+  hasOverdue: boolean;
+}
+
+type Row = [boolean, number, number, number, number, string, string, string, string, [string, string][]];
 
 /**
- * Open records always count; paid ones count from when they entered `processing`. So whichever open
- * records go on to be paid, no window passes its budget.
+ * One pass over a person's open records and those that ended within 30 days. Open records always count, and paid
+ * ones count from when they entered `processing`. So whichever open records are paid, no window passes its budget.
  */
-const spentSince = (time: 'dayAgo' | 'monthAgo'): SQL | undefined =>
-  and(inCurrency, or(open, and(eq(records.status, 'completed'), gt(records.processingAt, field(time)))));
+export function usageOf(policy: Policy, subject: Subject, now: Date): SQL<Measured> {
+  const { identities, clientId, currency, payeeAccount = null, amountMinor = null } = subject;
+  const ago = (seconds: number): string => addSeconds(now, -seconds).toISOString();
 
-const declinedAlike = and(
-  inCurrency,
-  toPayee,
-  eq(records.amountMinor, field('amountMinor')),
-  eq(records.reason, 'declined_by_person'),
-  gt(records.finishedAt, field('coolDownAgo')),
-);
-
-const count = (condition: SQL | undefined): SQL<number> =>
-  sql`count(*) filter (where ${condition})`.mapWith(Number);
-const total = (condition: SQL | undefined): SQL<bigint> =>
-  sql`coalesce(sum(${records.amountMinor}) filter (where ${condition}), 0)::text`.mapWith(BigInt);
-
-export const USAGE = {
-  openRecords: count(open),
-  requestsLastHour: count(lastHour),
-  clientRequestsLastHour: count(and(lastHour, byClient)),
-  recentDeclines: count(declinedAlike),
-  last24Hours: total(spentSince('dayAgo')),
-  last30Days: total(spentSince('monthAgo')),
-  clientLast24Hours: total(and(spentSince('dayAgo'), byClient)),
-  clientLast30Days: total(and(spentSince('monthAgo'), byClient)),
-  payeeLast24Hours: total(and(spentSince('dayAgo'), toPayee)),
-};
-
-const recent = and(eq(records.principalId, field('principalId')), gt(OPEN_UNTIL, field('monthAgo')));
-
-/** A statement that aggregates over the principal's open records, and those that ended within 30 days. */
-export function overRecent<Selected extends Selection>(
-  name: string,
-  aggregates: Selected,
-  moreFields: Fields = {},
-): Prepared<RowOf<Selected>> {
-  const list = sql.join(Object.values(aggregates), sql`, `);
-  const select = batched(
-    name,
-    { ...FIELDS, ...moreFields },
-    aggregates,
-    (calls) =>
-      sql`select place, own.* from ${calls}, lateral (select ${list} from ${records} where ${recent}) as own`,
-  );
-  return async (db, values) => {
-    const row = await select(db, values);
-    if (!row) throw new Error('An aggregate gives one row');
-    return row;
-  };
+  // `offset 0` has each row's conditions worked out once, and not again for every sum.
+  return sql`(
+    select json_build_array(
+      count(*) filter (where is_overdue) > 0,
+      count(*) filter (where is_open),
+      count(*) filter (where in_hour),
+      count(*) filter (where in_hour and by_client),
+      count(*) filter (where is_declined and in_currency and to_payee),
+      coalesce(sum(amount_minor) filter (where in_currency and counts and in_day), 0)::text,
+      coalesce(sum(amount_minor) filter (where in_currency and counts), 0)::text,
+      coalesce(sum(amount_minor) filter (where in_currency and counts and by_client and in_day), 0)::text,
+      coalesce(sum(amount_minor) filter (where in_currency and counts and by_client), 0)::text,
+      coalesce(json_agg(array[amount_minor::text, currency]) filter (where to_payee and counts and in_day), '[]'))
+    from (
+      select amount_minor, currency,
+        finished_at is null as is_open,
+        finished_at is null and status <> 'processing' and expires_at <= ${ago(0)} as is_overdue,
+        finished_at is null or (processing_at > ${ago(30 * DAY_SECONDS)} and ${STAYS_PAID}) as counts,
+        finished_at is null or processing_at > ${ago(DAY_SECONDS)} as in_day,
+        created_at > ${ago(HOUR_SECONDS)} as in_hour,
+        client_id = ${clientId} as by_client,
+        currency = ${currency} as in_currency,
+        payee_account = ${payeeAccount} as to_payee,
+        reason = 'declined_by_person' and amount_minor = ${amountMinor?.toString() ?? null}
+          and finished_at > ${ago(policy.lifetimes.declineCoolDownSeconds)} as is_declined
+      from authorizations where ${ownedBy(identities)} and ${OPEN_UNTIL} > ${ago(30 * DAY_SECONDS)}
+      offset 0) as recent)`.mapWith(measuredIn);
 }
 
-const selectUsage = overRecent('usage', USAGE);
-
-/** What the principal has used of each limit, with sums in the currency of `transfer`. */
-export function loadUsage(
-  db: Db,
-  policy: Policy,
-  { principal, clientId }: Caller,
-  now: Date,
-  transfer?: { money: Money },
-): Promise<Usage> {
-  const about = {
-    principalId: principal.id,
-    clientId,
-    currency: transfer?.money.currency,
-    payeeAccount: null,
-    amountMinor: null,
-  };
-  return selectUsage(db, { ...about, ...windowsAt(policy, now) });
-}
-
-export function windowsAt(policy: Policy, now: Date): Record<string, Date> {
+function measuredIn(row: Row): Measured {
+  const [
+    hasOverdue,
+    openRecords,
+    requestsLastHour,
+    clientRequestsLastHour,
+    recentDeclines,
+    day,
+    month,
+    clientDay,
+    clientMonth,
+    toPayee,
+  ] = row;
   return {
-    hourAgo: addSeconds(now, -HOUR_SECONDS),
-    dayAgo: addSeconds(now, -DAY_SECONDS),
-    monthAgo: addSeconds(now, -30 * DAY_SECONDS),
-    coolDownAgo: addSeconds(now, -policy.lifetimes.declineCoolDownSeconds),
+    hasOverdue,
+    openRecords,
+    requestsLastHour,
+    clientRequestsLastHour,
+    recentDeclines,
+    last24Hours: BigInt(day),
+    last30Days: BigInt(month),
+    clientLast24Hours: BigInt(clientDay),
+    clientLast30Days: BigInt(clientMonth),
+    payeeLast24Hours: toPayee.map(([minor, currency]) => ({ minor: BigInt(minor), currency })),
   };
+}
+
+/** What a person has used of each limit, under both their identities, for each of these currencies. */
+export async function loadUsage(
+  core: Core,
+  { principalId, clientId }: { principalId: string; clientId: string },
+  currencies: Iterable<string>,
+): Promise<[currency: string, Usage][]> {
+  const identities = await readIdentities(core.db, principalId);
+  for (const id of identities) await expireOverdue(core, id);
+  const byCurrency: [string, Usage][] = [];
+  for (const currency of currencies) {
+    const { usage } = await readTogether(core.db, {
+      usage: usageOf(core.policy, { identities, clientId, currency }, core.clock()),
+    });
+    byCurrency.push([currency, usage]);
+  }
+  return byCurrency;
 }

@@ -1,7 +1,7 @@
 import type { Surroundings } from '../app/core.ts';
 import { startServer, type Server, type ServerSettings } from '../app/server.ts';
 import type { Core } from '../authorizations/core.ts';
-import { prepareDatabase } from '../db/prepare.ts';
+import { prepareDatabase } from '../app/prepare-database.ts';
 import { presetFor } from '../identity/presets.ts';
 import type { Session } from '../identity/sessions.ts';
 import { resourceOf } from '../mcp/http/resource.ts';

@@ -3,7 +3,7 @@ import postgres from 'postgres';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { FINAL_STATUSES } from '../../src/authorizations/status.ts';
 import { openPostgres } from '../../src/db/postgres.ts';
-import { prepareDatabase, WrongDatabase } from '../../src/db/prepare.ts';
+import { prepareDatabase, WrongDatabase } from '../../src/app/prepare-database.ts';
 import { createDatabase } from '../support/postgres.ts';
 
 const url = await createDatabase(process.env.TEST_POSTGRES_URL!);
@@ -96,13 +96,11 @@ describe('a record', () => {
     await expect(insert(columns)).rejects.toThrow(`authorizations_${constraint}`);
   });
 
-  test.each([
-    ['one_per_external_id', { external_key: 'INV-1' }],
-    ['one_repeat', { repeat_of: 'earlier' }],
-  ])('that is open or completed is held to %s', async (index, columns) => {
+  test('that is open or completed is the only repeat of its transfer', async () => {
+    const columns = { repeat_of: 'earlier' };
     await insert({ ...columns, ...ending('failed') });
     await insert({ ...columns, ...ending('completed') });
-    await expect(insert(columns)).rejects.toThrow(`authorizations_${index}`);
+    await expect(insert(columns)).rejects.toThrow('authorizations_one_repeat');
   });
 });
 

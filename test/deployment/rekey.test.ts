@@ -43,7 +43,7 @@ test('it knows every encrypted column', async () => {
   const found = await sandbox.core.db
     .select({ name: sql<string>`table_name || '.' || column_name` })
     .from(sql`information_schema.columns`)
-    .where(sql`column_name like 'encrypted\\_%' and data_type = 'text'`);
+    .where(sql`column_name like 'sealed\\_%' and data_type = 'text'`);
   const known = ENCRYPTED_COLUMNS.map(
     ({ encrypted }) => `${getTableName(encrypted.table)}.${encrypted.name}`,
   );

@@ -90,7 +90,7 @@ describe.each(PROMPTING)('%s', (delivery) => {
       (await agent.call('request_transfer', { ...args })).record.status;
     const [first, second] = ['1', '2'].map((key) => ({
       ...TRANSFER,
-      external_id: key,
+      external_id: `${delivery}-${key}`,
       idempotency_key: key,
     }));
 

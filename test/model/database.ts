@@ -2,7 +2,7 @@
 import { sql } from 'drizzle-orm';
 import type { Db, Tx } from '../../src/db/database.ts';
 import { openPostgres } from '../../src/db/postgres.ts';
-import { prepareDatabase } from '../../src/db/prepare.ts';
+import { prepareDatabase } from '../../src/app/prepare-database.ts';
 import { createDatabase } from '../support/postgres.ts';
 import { JOB_TABLE } from './jobs.ts';
 import type { Gate } from './scheduler.ts';
@@ -98,17 +98,5 @@ export function gatedDb(db: Db, gate: Gate): Db {
     return result;
   }
 
-  // An admission is one statement that commits by itself, after reads that held no lock.
-  const prepareQuery: Db['_']['session']['prepareQuery'] = (query, fields, name, ...rest) => {
-    const statement = db._.session.prepareQuery(query, fields, name, ...rest);
-    if (!name?.startsWith('admit_')) return statement;
-    async function execute(values: Record<string, unknown>) {
-      await gate.pass('before commit');
-      const rows = await statement.execute(values);
-      await gate.pass('after commit');
-      return rows;
-    }
-    return Object.assign(Object.create(statement), { execute });
-  };
-  return Object.assign(Object.create(db), { transaction, _: { session: { prepareQuery } } });
+  return Object.assign(Object.create(db), { transaction });
 }

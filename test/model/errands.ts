@@ -3,6 +3,7 @@ import type { Core } from '../../src/authorizations/core.ts';
 import { requestCardLink } from '../../src/requests/card-link.ts';
 import { requestTransfer } from '../../src/requests/transfer.ts';
 import { handleCallback } from '../../src/consent/callback.ts';
+import type { Next } from '../../src/consent/redirect.ts';
 import { promptSignature, sign } from '../../src/consent/sign.ts';
 import { cancel, declineInClient, declineOnPage } from '../../src/consent/withdraw.ts';
 import { visit } from '../../src/consent/open.ts';
@@ -13,7 +14,10 @@ import type { User } from './people.ts';
 import { BANK_ISSUER } from './provider.ts';
 import type { Link, World } from './world.ts';
 
-type ProviderRedirect = World['departures'][number];
+type ProviderRedirect = World['redirects'][number];
+
+/** A browser would leave, but the sender is part of the operation, so that the schedule decides its fate. */
+const untilSent = async (next: Next) => next.kind === 'sending' && next.answered;
 
 /** What agents and people do, each through the steps that the tools and the pages call. */
 export function errandsOf(world: World, core: Core) {
@@ -42,14 +46,15 @@ export function errandsOf(world: World, core: Core) {
     const credential = keyOf.passkey.assert(
       otherTerms ? { challenge: forged.toString('base64url') } : options,
     );
-    const departure = await sign(core, visitor.session, visited, { nonce, credential });
-    if (!departure) return undefined;
-    world.departures.unshift({ ...departure, link, signer: visitor });
-    return world.departures[0];
+    const next = await sign(core, visitor.session, visited, { nonce, credential });
+    await untilSent(next);
+    if (next.kind !== 'redirect') return undefined;
+    world.redirects.unshift({ ...next.redirect, link, signer: visitor });
+    return world.redirects[0];
   }
 
   /** `approver` finishes the bank's page with their own account. Without one, the page was denied. */
-  function comeBack(
+  async function comeBack(
     { url, link, attemptId, cookie }: ProviderRedirect,
     browser: { approver?: User | undefined; signedIn?: User | undefined; hasCookie: boolean },
   ) {
@@ -57,23 +62,24 @@ export function errandsOf(world: World, core: Core) {
     const account = browser.approver?.principal.id;
     if (account) query.set('code', world.bank.approve({ authorizationId: link.id, account }));
     else query.set('error', 'access_denied');
-    return handleCallback(core, {
+    const outcome = await handleCallback(core, {
       providerId: 'bank',
       query,
       signedInAs: browser.signedIn?.principal,
       cookieOf: (id) => (browser.hasCookie && id === attemptId ? cookie : undefined),
     });
+    if (outcome.kind === 'handled') await untilSent(outcome.next);
   }
 
   /** All the way, with an approval and a second signature if the record asks for them. */
   async function complete(link: Link) {
-    let departure = await signAs(link);
-    if (!departure && (await visit(core, link.user.principal, link.id)).status === 'awaiting_approval') {
+    let redirect = await signAs(link);
+    if (!redirect && (await visit(core, link.user.principal, link.id)).status === 'awaiting_approval') {
       await officeOf(world, core).asOperator({ type: 'approve', authorization_id: link.id });
-      departure = await signAs(link);
+      redirect = await signAs(link);
     }
-    if (!departure) return;
-    await comeBack(departure, { approver: departure.signer, signedIn: departure.signer, hasCookie: true });
+    if (!redirect) return;
+    await comeBack(redirect, { approver: redirect.signer, signedIn: redirect.signer, hasCookie: true });
   }
 
   async function linkCard(user: User) {

@@ -74,24 +74,24 @@ export async function operate(world: World, core: Core, move: Opening): Promise<
       return errands.signAs(link, { visitor: link.user, otherTerms: move.by === 'other terms' });
     }
     case 'return': {
-      const departure = among(world.departures, move.pick);
-      if (!departure) return undefined;
-      const { signer } = departure;
+      const redirect = among(world.redirects, move.pick);
+      if (!redirect) return undefined;
+      const { signer } = redirect;
       const approver = move.denied ? undefined : signer;
-      return errands.comeBack(departure, { approver, signedIn: signer, hasCookie: true });
+      return errands.comeBack(redirect, { approver, signedIn: signer, hasCookie: true });
     }
     case 'cross': {
-      const departure = among(world.departures, move.pick);
-      if (!departure) return undefined;
+      const redirect = among(world.redirects, move.pick);
+      if (!redirect) return undefined;
       // Always from a stranger's account, so that a crossing that got through shows in the books.
-      const approver = await world.user(strangerTo(departure.link.user.name));
+      const approver = await world.user(strangerTo(redirect.link.user.name));
       const browser = {
         stranger: { signedIn: approver, hasCookie: false },
         nobody: { hasCookie: false },
-        'other browser': { signedIn: departure.signer, hasCookie: false },
+        'other browser': { signedIn: redirect.signer, hasCookie: false },
         'other sign-in': { signedIn: approver, hasCookie: true },
       }[move.as];
-      return errands.comeBack(departure, { approver, ...browser });
+      return errands.comeBack(redirect, { approver, ...browser });
     }
     case 'stop': {
       const link = among(world.links, move.pick);

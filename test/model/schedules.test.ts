@@ -3,7 +3,7 @@ import { openModelDatabase } from './database.ts';
 import { explore, type Reached } from './explore.ts';
 
 /** Fixed, so that a red build is the change's doing. `npm run schedules` tries new ones. */
-const SEEDS = Array.from({ length: 100 }, (_, index) => index + 1);
+const SEEDS = Array.from({ length: 200 }, (_, index) => index + 1);
 
 /** A set that stopped reaching these would pass without showing anything. */
 const MUST_REACH = [
@@ -25,6 +25,7 @@ const MUST_REACH = [
   'paid after an unfreeze',
   'paid a further instalment',
   'paid a repeat',
+  'paid a repeat under its invoice number',
   'paid again after a return',
   'came back: return',
   'came back: part return',

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { ProviderRedirect } from '../../src/consent/redirect.ts';
+import type { ProviderRedirect } from '../../src/consent/attempts.ts';
 import type { Core } from '../../src/authorizations/core.ts';
 import type { Db } from '../../src/db/database.ts';
 import type { Caller } from '../../src/identity/principal.ts';
@@ -40,7 +40,15 @@ export function createWorld(db: Db, time: Time, note: (what: string) => void) {
   const bank = createBank(time, note);
   const users = new Map<Name, User>();
   const enrolments = new Map<Name, Promise<User>>();
-  const base: Core = { ...settings, db, clock: time.clock, jobs: createJobs(time.clock), providers: [] };
+  const base: Core = {
+    ...settings,
+    db,
+    requestPool: db,
+    sendsUnderWay: new Set(),
+    clock: time.clock,
+    jobs: createJobs(time.clock),
+    providers: [],
+  };
 
   return {
     db,
@@ -50,7 +58,7 @@ export function createWorld(db: Db, time: Time, note: (what: string) => void) {
     clock: time.clock,
     /** Newest first, as are the next two. */
     links: [] as Link[],
-    departures: [] as (ProviderRedirect & { link: Link; signer: User })[],
+    redirects: [] as (ProviderRedirect & { link: Link; signer: User })[],
     cards: [] as { id: string; user: User }[],
     /** What each record was asked for, by its id. */
     wishes: new Map<string, Wish>(),

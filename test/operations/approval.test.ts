@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { warningsForApprover } from '../../src/consent/warnings.ts';
+import { review } from '../../src/consent/warnings.ts';
 import { actAsHost } from '../../src/operations/act.ts';
 import { HOUR_SECONDS, MINUTE_SECONDS } from '../../src/values/clock.ts';
 import { newOperator, NOTE } from '../support/operator.ts';
@@ -180,9 +180,12 @@ test('nobody approves or rejects their own request, and the host approves nothin
 
 test('the approver gets a warning that the person had, even when its cause has gone', async () => {
   const user = await newUser(sandbox);
-  const twin = await user.agent.transfer({ amount: '1500.00' });
-  const { id } = await awaitingApproval(user);
-  await user.agent.call('cancel_authorization', { id: twin.id });
+  const other = await user.agent.transfer({ amount: '1501.23' });
+  const { id } = await awaitingApproval(user, { amount: '1501.23' });
+  await user.agent.call('cancel_authorization', { id: other.id });
 
-  expect(await warningsForApprover(core, await stored(id))).toEqual(['similar_payment']);
+  expect((await review(core, await stored(id))).warnings).toEqual([]);
+  expect((await olga.open(`/console/authorizations/${id}`)).text).toContain(
+    'Another request for this amount',
+  );
 });

@@ -181,9 +181,10 @@ test('the page knows a payee from an earlier payment, and says when a payment re
 });
 
 test('a second invoice for the same amount and account is flagged, and a placeholder is no invoice', async () => {
-  const { agent, person, url } = await waiting();
-  expect((await person.open(url)).text).not.toContain('different invoice');
-  expect((await person.open((await agent.transfer()).url)).text).toContain('different invoice');
+  const { agent, person } = await waiting();
+  const invoiceFor = async (amount: string) => (await agent.transfer({ amount })).url;
+  expect((await person.open(await invoiceFor('77.01'))).text).not.toContain('different invoice');
+  expect((await person.open(await invoiceFor('77.01'))).text).toContain('different invoice');
 
   const { id } = await agent.transfer({ amount: '3', external_id: 'N/A' });
   expect((await agent.read(id)).external_id).toBeUndefined();

@@ -15,6 +15,7 @@ const policy = policyWith({
   currencies: new Map([
     ['EUR', { ...caps, secondApprovalAbove: 500n }],
     ['USD', { ...caps, secondApprovalAbove: undefined }],
+    ['CHF', { ...caps, secondApprovalAbove: 300n }],
     ['JPY', { ...caps, secondApprovalAbove: 0n }],
   ]),
   clients: new Map([
@@ -35,7 +36,7 @@ const UNUSED: Usage = {
   last30Days: 0n,
   clientLast24Hours: 0n,
   clientLast30Days: 0n,
-  payeeLast24Hours: 0n,
+  payeeLast24Hours: [],
 };
 type Used = Partial<Usage>;
 
@@ -59,7 +60,7 @@ test.each<[string, string, Used, bigint[]]>([
 test('a currency outside the policy is refused, with those that are allowed', () => {
   expect(refusalOf(() => headroomOf(policy, 'tight', 'GBP', UNUSED))).toMatchObject({
     code: 'currency_not_allowed',
-    remedy: expect.stringContaining('EUR, USD, JPY'),
+    remedy: expect.stringContaining('EUR, USD, CHF, JPY'),
   });
 });
 
@@ -104,7 +105,25 @@ test.each<[bigint, string, bigint, boolean]>([
   [1000n, 'USD', 1000n, false],
   [1000n, 'GBP', 1000n, false],
 ])('%s minor units of %s, after %s to that payee, need approval: %s', (minor, currency, earlier, needed) => {
-  expect(needsSecondApproval(policy, { minor, currency }, { ...UNUSED, payeeLast24Hours: earlier })).toBe(
-    needed,
-  );
+  expect(
+    needsSecondApproval(
+      policy,
+      { minor, currency },
+      { ...UNUSED, payeeLast24Hours: [{ minor: earlier, currency }] },
+    ),
+  ).toBe(needed);
+});
+
+test.each<[string, string[], boolean]>([
+  ['250 EUR', ['150 CHF'], false],
+  ['251 EUR', ['150 CHF'], true],
+  ['100 CHF', ['100 CHF', '166 EUR'], false],
+  ['100 CHF', ['100 CHF', '167 EUR'], true],
+  ['500 EUR', ['1000 USD'], false],
+  ['1000 USD', ['1000 EUR'], false],
+  ['1 EUR', ['1 JPY'], true],
+])('%s in minor units, after %j to that payee, needs approval: %s', (asked, earlier, needed) => {
+  const moneyOf = (text: string) => ({ minor: BigInt(text.slice(0, -4)), currency: text.slice(-3) });
+  const usage = { ...UNUSED, payeeLast24Hours: earlier.map(moneyOf) };
+  expect(needsSecondApproval(policy, moneyOf(asked), usage)).toBe(needed);
 });

@@ -1,4 +1,5 @@
-import { randomUUID } from 'node:crypto';
+import { randomInt, randomUUID } from 'node:crypto';
+import { composeIBAN } from 'ibantools';
 import { connectAgent } from './agent.ts';
 import { createPerson } from './person.ts';
 import { newAccount, type TestSandbox } from './sandbox.ts';
@@ -66,4 +67,10 @@ export async function newUser(site: Site, stem = 'alice') {
       return { linkId: link.id, cardId: (await agent.read(link.id)).card!.id };
     },
   };
+}
+
+/** A payee that no other test pays, since the checks for duplicates span everyone in a sandbox. */
+export function newPayee(name = `Supplier ${randomUUID().slice(0, 8)}X`) {
+  const number = String(randomInt(1e9)).padStart(10, '0');
+  return { name, iban: composeIBAN({ countryCode: 'DE', bban: `37040044${number}` })! };
 }

@@ -51,7 +51,10 @@ export function sandboxControls({ identityUrl, bankUrl }: { identityUrl: string;
 }
 
 /** The whole sandbox in this process, on a database of its own. */
-export async function startTestSandbox({ database: kind = 'postgres', adjust }: Options = {}) {
+export async function startTestSandbox({
+  database: kind = 'postgres',
+  adjust = (settings) => settings,
+}: Options = {}) {
   const databaseUrl = kind === 'postgres' ? await createDatabase(process.env.TEST_POSTGRES_URL!) : '';
   const database = kind === 'postgres' ? openPostgres(databaseUrl) : await openPglite();
   const logs: string[] = [];
@@ -59,7 +62,9 @@ export async function startTestSandbox({ database: kind = 'postgres', adjust }: 
   let aheadMs = 0;
   const clock = () => new Date(Date.now() + aheadMs);
 
-  const sandbox = await startSandbox({ port: await freePorts(4), database, log, clock, adjust });
+  // On a busy machine a test's browser must still find the payment's outcome on its first page.
+  const patient = (settings: ServerSettings) => adjust({ ...settings, patienceMs: 30_000 });
+  const sandbox = await startSandbox({ port: await freePorts(4), database, log, clock, adjust: patient });
   const closers = [() => database.close(), () => sandbox.close()];
 
   return {

@@ -2,7 +2,7 @@ import type { JsonWebKey } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import postgres from 'postgres';
-import type { DatabaseKind } from '../../src/db/prepare.ts';
+import type { DatabaseKind } from '../../src/app/prepare-database.ts';
 import { createDatabase } from '../support/postgres.ts';
 
 /** What `fixtures/0002.json` says about the dump. */

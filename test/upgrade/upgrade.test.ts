@@ -1,9 +1,9 @@
 import postgres from 'postgres';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { runCommand } from '../support/command.ts';
 import { fixture, releasedDatabase } from './released.ts';
 
-/** Only a counter, which a migration may drop. */
+/** Only a counter, which migration 0003 drops. */
 const DISPOSABLE = 'public.admissions';
 
 const released = await releasedDatabase('live');
@@ -36,17 +36,26 @@ const before = await Promise.all(
   (await tables()).map(async (table) => ({ ...table, rows: await rowsOf(table) })),
 );
 
-beforeAll(async () => {
-  expect(await runCommand(['migrate'], environment)).toMatchObject({ code: 0 });
+const migrated = await runCommand(['migrate'], environment);
+
+test('`migrate` lists the invoices that were paid twice, and only those, however often it runs', async () => {
+  const idOf = (name: string) => released.records[name]!.id;
+  const pairs = [
+    `${idOf('inv1PaidByAlice')} and ${idOf('inv1PaidByBob')}`,
+    `${idOf('inv0042PaidByAlice')} and ${idOf('inv42PaidByAlice')}`,
+  ];
+
+  expect(migrated.code).toBe(0);
+  expect(migrated.output.match(/auth_\w+ and auth_\w+/g)?.toSorted()).toEqual(pairs.toSorted());
+  expect(await runCommand(['migrate'], environment)).toEqual(migrated);
 });
 
 test('every row is unchanged in the columns that it had', async () => {
   const records = before.find(({ name }) => name === 'public.authorizations');
   expect(records?.rows).toHaveLength(Object.keys(released.records).length);
-  const isDropped = !(await tables()).some(({ name }) => name === DISPOSABLE);
 
   for (const table of before) {
-    if (table.name === DISPOSABLE && isDropped) continue;
+    if (table.name === DISPOSABLE) continue;
     // A migration may add rows, as it does to the list of migrations.
     const after = new Set(await rowsOf(table));
     const lost = table.rows.filter((row) => !after.has(row));

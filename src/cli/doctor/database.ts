@@ -6,7 +6,7 @@ import type { Settings } from '../../config/settings.ts';
 import type { Db } from '../../db/database.ts';
 import { migrationState } from '../../db/migrations.ts';
 import { openPostgres } from '../../db/postgres.ts';
-import { requireKind, requirePasskeyDomain, WrongDatabase } from '../../db/prepare.ts';
+import { requireKind, requirePasskeyDomain, WrongDatabase } from '../../app/prepare-database.ts';
 import { createKeyring } from '../../values/keyring.ts';
 import { causeOf, failure, note, ok, type Finding } from './finding.ts';
 

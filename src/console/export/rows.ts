@@ -1,4 +1,4 @@
-import { adjustmentsOf, netOf, type Adjustment } from '../../payments/adjustments.ts';
+import { adjustmentsOf, type Adjustment } from '../../payments/adjustments.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
 import { endToEndId } from '../../authorizations/terms.ts';
 import type { Db } from '../../db/database.ts';
@@ -46,6 +46,7 @@ export const COLUMNS = [
   'person_subject',
   'person_name',
   'person_email',
+  'instalment',
 ] as const;
 
 export interface AdjustmentRow {
@@ -117,7 +118,7 @@ function rowOf(record: Authorization, person: Person | undefined, adjustments: A
     approved_at: record.approvedAt?.toISOString(),
     sent_at: transfer && record.processingAt?.toISOString(),
     completed_at: record.status === 'completed' ? record.finishedAt?.toISOString() : null,
-    adjusted_amount: transfer && major(netOf(adjustments)),
+    adjusted_amount: transfer && major(record.adjustedMinor),
     adjustments: adjustments.map(({ kind, amountMinor, bookingDate, reference, recordedAt }) => ({
       kind,
       amount: major(amountMinor),
@@ -132,6 +133,7 @@ function rowOf(record: Authorization, person: Person | undefined, adjustments: A
     person_subject: terms.principal.subject,
     person_name: person?.name,
     person_email: person?.email,
+    instalment: transfer?.instalment?.toString(),
   };
 }
 

@@ -11,6 +11,7 @@ export const DONE: Record<Action['type'], string> = {
   reject: 'Rejected. The person sees your reason.',
   look_up: 'The provider was asked. This is where the record now stands.',
   adjust: 'The adjustment is recorded.',
+  resolve_double: 'The double payment is marked as resolved.',
   settle: PROPOSED,
   recover: PROPOSED,
   link: PROPOSED,
@@ -63,6 +64,8 @@ export function actionInWords(action: Action, { names, isAlone, proposals }: Set
       return say`Asked the provider about ${names.record(action.authorization_id)}`;
     case 'adjust':
       return say`Recorded a ${action.kind.replace('_', ' ')} on ${names.record(action.authorization_id)}`;
+    case 'resolve_double':
+      return say`Marked the double payment ${names.record(action.authorization_id)} as resolved`;
     case 'freeze_all':
       return say`Froze all payments`;
     case 'freeze_person':

@@ -52,6 +52,7 @@ const TITLES: Record<string, string> = {
   resent: 'Sent again, under the same key',
   resends_stopped: 'Will not be sent again',
   flagged: 'Flagged for an operator',
+  paid_twice: 'Its invoice is now paid twice',
   stranger_visit: 'Another person opened the link, and saw nothing',
   grant_revoked: 'The provider revoked the grant',
   card_unlinked: 'The card was unlinked',

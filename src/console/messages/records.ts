@@ -1,5 +1,8 @@
+import { moneyBackOf } from '../../authorizations/money-back.ts';
 import type { Reason, Status } from '../../authorizations/status.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
+import type { Relation } from '../../requests/duplicates.ts';
+import { displayMoney } from '../../values/money.ts';
 
 export const STATUS_LABELS: Record<Status, string> = {
   pending: 'Pending',
@@ -31,6 +34,7 @@ export const REASON_MESSAGES: Record<Reason, string> = {
   foreign_return: 'The answer came from another provider than expected',
   grant_mismatch: 'The provider granted something other than what was signed',
   payee_not_allowed: 'The payee is no longer in the directory',
+  invoice_already_paid: 'Stopped because another request had paid the invoice',
   rejected_by_approver: 'An approver rejected it',
   frozen: 'Stopped by a freeze or a block',
   card_unusable: 'The card could not be used',
@@ -48,8 +52,22 @@ export const REASON_MESSAGES: Record<Reason, string> = {
   amount_not_accepted: 'The provider does not take this amount',
 };
 
+export const RELATION_LABELS: Record<Relation, string> = {
+  same_invoice: 'The same invoice',
+  other_account: 'The same invoice, to another account',
+  similar_number: 'Perhaps the same invoice',
+  other_instalment: 'Another instalment of this invoice',
+  same_amount: 'The same amount and account',
+};
+
 /** Where a record stands, and whether money moved. */
-export function standingInWords({ status, reason, approvedAt, statement }: Authorization): string {
+export function standingInWords(record: Authorization): string {
+  const { status, reason, approvedAt, statement } = record;
+  const back = moneyBackOf(record);
+  if (back?.extent === 'returned')
+    return 'The payment was returned in full. The payee is unpaid, and the invoice can be requested again.';
+  if (back)
+    return `The payment was made, and ${displayMoney(back.money)} came back. The invoice still counts as paid.`;
   if (reason) return `${REASON_MESSAGES[reason]}.${status === 'completed' ? '' : ' No money moved.'}`;
   if (status === 'processing') {
     return statement

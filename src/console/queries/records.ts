@@ -1,5 +1,10 @@
-import { and, asc, desc, eq, gt, inArray, isNotNull, isNull, or, sql, type SQL } from 'drizzle-orm';
-import { authorizations as records, revocations, type Authorization } from '../../authorizations/tables.ts';
+import { and, asc, desc, eq, gt, isNotNull, isNull, or, sql, type SQL } from 'drizzle-orm';
+import {
+  AUTHORIZATION,
+  authorizations as records,
+  revocations,
+  type Authorization,
+} from '../../authorizations/tables.ts';
 import type { Db } from '../../db/database.ts';
 import type { Page } from '../../values/page.ts';
 import { Refusal } from '../../values/refusal.ts';
@@ -19,7 +24,7 @@ export async function pageOfRecords(
   size: number,
 ): Promise<Page<Authorization>> {
   const rows = await db
-    .select()
+    .select(AUTHORIZATION)
     .from(records)
     .where(and(where, cursor === undefined ? undefined : before(time, cursor)))
     .orderBy(desc(records[time]), desc(records.id))
@@ -40,7 +45,7 @@ function before(time: Search['time'], cursor: string): SQL {
 
 export function waitingApprovals(db: Db, now: Date, limit: number): Promise<Authorization[]> {
   return db
-    .select()
+    .select(AUTHORIZATION)
     .from(records)
     .where(and(eq(records.status, 'awaiting_approval'), gt(records.expiresAt, now)))
     .orderBy(asc(records.expiresAt))
@@ -50,7 +55,7 @@ export function waitingApprovals(db: Db, now: Date, limit: number): Promise<Auth
 /** Flagged ones first. A payment that the provider has accepted needs nobody until it is flagged. */
 export function unknownOutcomes(db: Db, limit: number): Promise<Authorization[]> {
   return db
-    .select()
+    .select(AUTHORIZATION)
     .from(records)
     .where(and(eq(records.status, 'processing'), or(isNull(records.statement), isNotNull(records.flaggedAt))))
     .orderBy(sql`${records.flaggedAt} nulls last`, asc(records.processingAt))
@@ -59,8 +64,4 @@ export function unknownOutcomes(db: Db, limit: number): Promise<Authorization[]>
 
 export function owedRevocations(db: Db, limit: number): Promise<(typeof revocations.$inferSelect)[]> {
   return db.select().from(revocations).orderBy(asc(revocations.owedSince)).limit(limit);
-}
-
-export function findRecords(db: Db, ids: string[]): Promise<Authorization[]> {
-  return db.select().from(records).where(inArray(records.id, ids));
 }

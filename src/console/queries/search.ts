@@ -1,8 +1,9 @@
 import { and, eq, gte, inArray, isNotNull, isNull, like, lt, lte, or, sql, type SQL } from 'drizzle-orm';
-import { externalKeyOf } from '../../requests/duplicates.ts';
+import { externalKeyOf, invoiceKeyOf } from '../../values/invoice-number.ts';
 import { authorizations as records } from '../../authorizations/tables.ts';
 import type { Db } from '../../db/database.ts';
 import { nameKey } from '../../payees/payee.ts';
+import { invoiceClaims } from '../../requests/tables.ts';
 import { foldDigitsAndWidth } from '../../values/card-number.ts';
 import type { Money } from '../../values/money.ts';
 import { Refusal } from '../../values/refusal.ts';
@@ -11,6 +12,7 @@ import { principalsMatching } from './people.ts';
 import { TIMES, type Search } from './records.ts';
 
 const MAX_RECORDS_OF_RARE_PAYEE = 1000;
+const MAX_CLAIMS = 10_000;
 
 /** Looks up what the filter names, once, so that each page or batch is then one query. */
 export async function searchFor(db: Db, filter: Filter, agentIssuer: string | undefined): Promise<Search> {
@@ -33,7 +35,11 @@ export async function searchFor(db: Db, filter: Filter, agentIssuer: string | un
     date === 'completed' && eq(records.status, 'completed'),
     from && gte(records[time], from),
     until && lt(records[time], until),
-    externalId && indexed([eq(records.externalKey, externalKeyOf(externalId))]),
+    externalId &&
+      or(
+        indexed([eq(records.externalKey, externalKeyOf(externalId))]),
+        inArray(records.id, await idsClaiming(db, externalId)),
+      ),
     providerReference && inArray(records.id, await idsWithReference(db, providerReference)),
   ];
   return { time, where: and(...conditions.map((condition) => condition || undefined)) };
@@ -50,7 +56,7 @@ async function anythingLike(
     throw error;
   });
   return or(
-    inArray(records.id, await idsWithReference(db, text)),
+    inArray(records.id, [...(await idsWithReference(db, text)), ...(await idsClaiming(db, text))]),
     inArray(records.principalId, principalIds),
     indexed([
       eq(records.externalKey, externalKeyOf(text)),
@@ -109,6 +115,16 @@ async function namesLike(db: Db, prefix: string): Promise<SQL> {
 
 function isAmount({ minor, currency }: Money): SQL | undefined {
   return and(eq(records.amountMinor, minor), eq(records.currency, currency));
+}
+
+/** The open and paid transfers for an invoice, however its number was spelt. */
+async function idsClaiming(db: Db, externalId: string): Promise<string[]> {
+  const rows = await db
+    .select({ id: invoiceClaims.authorizationId })
+    .from(invoiceClaims)
+    .where(eq(invoiceClaims.invoiceKey, invoiceKeyOf(externalId) ?? ''))
+    .limit(MAX_CLAIMS);
+  return rows.map(({ id }) => id);
 }
 
 /** By the provider's reference, or by our id: bare, inside a link, or as the end-to-end id. */

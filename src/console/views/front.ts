@@ -11,6 +11,7 @@ import { eventViews } from '../messages/events.ts';
 import { chartsView, type Period } from './charts.ts';
 import { freezeViews } from './freezes.ts';
 import { proposalViews } from './proposals.ts';
+import { doublePaymentViews } from './related.ts';
 import { recordRows } from './rows.ts';
 import { sealView } from './seal.ts';
 
@@ -38,6 +39,7 @@ export async function frontView(core: Core, whyNot: WhyNot, period: Period): Pro
     unknown: capped(
       await recordRows(core, unknown, (record) => displayTime(record.processingAt ?? record.createdAt)),
     ),
+    doubles: capped(await doublePaymentViews(core, { limit: SHOWN + 1 })),
     proposals: capped(await proposalViews(core, whyNot), Infinity),
     passkeys: capped(
       passkeys.map(({ id, principalId, createdAt }) => ({

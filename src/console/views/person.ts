@@ -1,10 +1,9 @@
 import type { Core } from '../../authorizations/core.ts';
-import { listAuthorizations } from '../../authorizations/read.ts';
+import { listAuthorizations } from '../../requests/history.ts';
 import { loadUsage } from '../../requests/usage.ts';
 import { linkedCards } from '../../cards/cards.ts';
 import { standingLinks } from '../../identity/links.ts';
 import { findPerson } from '../../identity/people.ts';
-import type { Principal } from '../../identity/principal.ts';
 import { cardView, passkeyView } from '../../pages/account-view.ts';
 import { displayTime } from '../../pages/record-view.ts';
 import type { Site } from '../../pages/site.ts';
@@ -65,7 +64,7 @@ export async function personView(
     proposals: await proposalViews(core, whyNot, id),
     passkeys: (await activePasskeys(db, id)).map(passkeyView),
     cards: (await linkedCards(db, id)).map((card) => cardView(card, core.clock())),
-    budgets: await budgetsOf(core, principal),
+    budgets: await budgetsOf(core, id),
     history: await recordRows(core, history.items, ({ createdAt }) => displayTime(createdAt)),
     allHistory: withQuery(LIST_PATH, { person: id }),
     events: await eventViews(core, events.items),
@@ -73,22 +72,16 @@ export async function personView(
   };
 }
 
-async function budgetsOf(core: Core, principal: Principal): Promise<object[]> {
-  const budgets = [];
-  for (const [currency, caps] of core.policy.currencies) {
-    const caller = { principal, clientId: '' };
-    const usage = await loadUsage(core.db, core.policy, caller, core.clock(), {
-      money: { minor: 0n, currency },
-    });
+async function budgetsOf(core: Core, principalId: string): Promise<object[]> {
+  const { currencies } = core.policy;
+  const usages = await loadUsage(core, { principalId, clientId: '' }, currencies.keys());
+  return usages.map(([currency, usage]) => {
+    const { per24Hours = 0n, per30Days = 0n } = currencies.get(currency) ?? {};
     const meter = (used: bigint, cap: bigint): object => ({
       used: displayAmount({ minor: used, currency }),
       cap: displayAmount({ minor: cap, currency }),
       share: cap > 0n ? Number(used) / Number(cap) : 0,
     });
-    budgets.push({
-      currency,
-      meters: [meter(usage.last24Hours, caps.per24Hours), meter(usage.last30Days, caps.per30Days)],
-    });
-  }
-  return budgets;
+    return { currency, meters: [meter(usage.last24Hours, per24Hours), meter(usage.last30Days, per30Days)] };
+  });
 }

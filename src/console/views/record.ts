@@ -5,10 +5,11 @@ import { upToDate } from '../../authorizations/expire.ts';
 import { isStoppable } from '../../authorizations/lifecycle.ts';
 import { readAuthorization } from '../../authorizations/store.ts';
 import { ADJUSTMENT_KINDS, type Authorization } from '../../authorizations/tables.ts';
-import { warningsForApprover, type Warning } from '../../consent/warnings.ts';
+import { review, type Review, type Warning } from '../../consent/warnings.ts';
 import type { Action } from '../../operations/actions.ts';
 import { displayTime, recordView } from '../../pages/record-view.ts';
-import { WARNING_MESSAGES } from '../../pages/messages.ts';
+import { badgeOf } from '../../pages/messages.ts';
+import { warningMessages } from '../../pages/review-view.ts';
 import type { Confirmation } from '../../passkeys/assertion.ts';
 import { freezesOn } from '../../policy/freezes.ts';
 import { isId } from '../../values/ids.ts';
@@ -22,6 +23,9 @@ import { eventViews } from '../messages/events.ts';
 import { standingInWords, STATUS_LABELS } from '../messages/records.ts';
 import { freezeViews } from './freezes.ts';
 import { proposalViews } from './proposals.ts';
+import { doublePaymentViews, relatedViews } from './related.ts';
+
+const MAX_DOUBLES = 20;
 
 export async function recordPageView(core: Core, whyNot: WhyNot, typedId: string): Promise<object> {
   const { db } = core;
@@ -32,14 +36,17 @@ export async function recordPageView(core: Core, whyNot: WhyNot, typedId: string
   const record = await upToDate(core, stored);
   const { terms, status } = record;
   const events = await eventsOf(db, id);
+  const reviewed = await reviewOf(core, record, events);
 
   return {
     record: recordView(core, record),
-    statusLabel: STATUS_LABELS[status],
+    badge: badgeOf(record, STATUS_LABELS),
     standing: standingInWords(record),
     isFlagged: status === 'processing' && record.flaggedAt !== null,
     expiresAt: isStoppable(record) && displayTime(record.expiresAt),
-    warnings: (await warningsOf(core, record, events)).map((warning) => WARNING_MESSAGES[warning]),
+    warnings: warningMessages(record, reviewed),
+    related: await relatedViews(core, reviewed.related),
+    doubles: await doublePaymentViews(core, { of: id, limit: MAX_DOUBLES }),
     parties: await partiesOf(core, record, events),
     money: terms.kind === 'transfer' && { amount: terms.amount, currency: terms.currency },
     adjustmentKinds: ADJUSTMENT_KINDS,
@@ -59,14 +66,18 @@ export async function recordPageView(core: Core, whyNot: WhyNot, typedId: string
   };
 }
 
-/** Once a record has ended, only what the person was warned of: later payments say nothing about it. */
-async function warningsOf(core: Core, record: Authorization, events: AuditEvent[]): Promise<Warning[]> {
-  if (!record.finishedAt) return warningsForApprover(core, record);
-  return [
-    ...new Set(
-      events.flatMap(({ type, data }) => (type === 'signed' ? ((data.warnings ?? []) as Warning[]) : [])),
-    ),
-  ];
+/**
+ * All that the person was warned of when they signed, and whatever has come up since. Once a record has ended,
+ * only the former: later payments say nothing about it.
+ */
+async function reviewOf(core: Core, record: Authorization, events: AuditEvent[]): Promise<Review> {
+  const shown = events.flatMap(({ type, data }) =>
+    type === 'signed' ? ((data.warnings ?? []) as Warning[]) : [],
+  );
+  const { warnings, related } = record.finishedAt
+    ? { warnings: [], related: [] }
+    : await review(core, record);
+  return { warnings: [...new Set([...warnings, ...shown])], related };
 }
 
 async function partiesOf(

@@ -2,6 +2,7 @@ import type { Core } from '../../authorizations/core.ts';
 import { upToDate } from '../../authorizations/expire.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
 import { moneyOf } from '../../authorizations/terms.ts';
+import { badgeOf } from '../../pages/messages.ts';
 import { displayMoney } from '../../values/money.ts';
 import { loadNames } from '../names.ts';
 import { recordPath } from '../paths.ts';
@@ -29,8 +30,7 @@ export async function recordRows(
       amount: isTransfer ? displayMoney(moneyOf(terms)) : 'Card link',
       payee: isTransfer ? terms.payee.name : terms.label,
       purpose: isTransfer && (terms.external_id ?? terms.reference),
-      tone: isFlagged ? 'danger' : status,
-      status: isFlagged ? 'Flagged' : STATUS_LABELS[status],
+      badge: isFlagged ? { label: 'Flagged', tone: 'danger' } : badgeOf(record, STATUS_LABELS),
       person: names.person(record.principalId),
       client: names.client(record.clientId).text,
       when: when(record),

@@ -3,11 +3,12 @@ import type { AuditEvent } from '../../audit/events.ts';
 import type { Notification } from '../../audit/notifications.ts';
 import { confirmUrl, type Core } from '../../authorizations/core.ts';
 import { isExpired } from '../../authorizations/lifecycle.ts';
+import { moneyBackOf } from '../../authorizations/money-back.ts';
 import { readAuthorization } from '../../authorizations/store.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
 import { moneyOf } from '../../authorizations/terms.ts';
 import { accountKey, type Payee } from '../../payees/payee.ts';
-import { displayMoney } from '../../values/money.ts';
+import { displayMoney, parseMoney } from '../../values/money.ts';
 import { packagePath } from '../../values/package-path.ts';
 
 const templates = new Eta({
@@ -41,6 +42,7 @@ export async function writeEmail(
     accountUrl: `${core.origin}/account`,
     isPending: waitsAs === 'pending',
     ...(record && factsOf(core, record)),
+    ...(record && event.type === 'adjusted' && adjustmentFacts(record, event)),
   });
   // A template's first line is the subject.
   const [subject = '', ...lines] = page.split('\n');
@@ -57,6 +59,17 @@ function factsOf(core: Core, { id, terms, expiresAt, linkedCard }: Authorization
       amount: displayMoney(moneyOf(terms)),
       payee: payeeInOurWords(core, terms.payee),
     }),
+  };
+}
+
+/** The adjustment as it was recorded, and where the payment stands as the mail is sent. */
+function adjustmentFacts(record: Authorization, { data }: AuditEvent): object {
+  const { kind, amount, currency } = data as Record<'kind' | 'amount' | 'currency', string>;
+  const back = moneyBackOf(record);
+  return {
+    adjustment: `${kind.replace('_', ' ')} of ${displayMoney(parseMoney(amount, currency))}`,
+    isReversal: kind.startsWith('reversed_'),
+    back: back && { extent: back.extent, amount: displayMoney(back.money) },
   };
 }
 

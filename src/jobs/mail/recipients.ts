@@ -24,7 +24,7 @@ export async function recipientsOf(
   { principalId, at }: AuditEvent,
 ): Promise<Recipient[]> {
   if (!principalId) return [];
-  const found = await (notification === 'approval-waiting' ? approversFor : holdersOf)(db, principalId, at);
+  const found = await peopleFor(db, notification, principalId, at);
   const byAddress = new Map<string, Recipient>();
   for (const { id, email, mailable } of found.toSorted((a, b) => a.id.localeCompare(b.id))) {
     if (mailable && email && isMailAddress(email))
@@ -33,14 +33,23 @@ export async function recipientsOf(
   return [...byAddress.values()];
 }
 
-async function approversFor(db: Db, initiatorId: string, at: Date): Promise<Person[]> {
+async function peopleFor(
+  db: Db,
+  notification: Notification,
+  principalId: string,
+  at: Date,
+): Promise<Person[]> {
+  if (notification === 'approval-waiting') return approvers(db, at, await everSamePersonAs(db, principalId));
+  return notification === 'paid-twice' ? approvers(db, at, []) : holdersOf(db, principalId, at);
+}
+
+async function approvers(db: Db, at: Date, except: string[]): Promise<Person[]> {
   const activatedPasskeys = db
     .select({ id: passkeys.id })
     .from(passkeys)
     .where(
       and(eq(passkeys.principalId, people.id), isNotNull(passkeys.activatedAt), isNull(passkeys.removedAt)),
     );
-  const initiator = await everSamePersonAs(db, initiatorId);
   return db
     .select()
     .from(people)
@@ -49,7 +58,7 @@ async function approversFor(db: Db, initiatorId: string, at: Date): Promise<Pers
         eq(people.role, 'approver'),
         gt(people.signedInAt, addSeconds(at, -ROLE_TRUSTED_SECONDS)),
         exists(activatedPasskeys),
-        notInArray(people.id, initiator),
+        notInArray(people.id, except),
       ),
     );
 }

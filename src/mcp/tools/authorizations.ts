@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { getOwn, listAuthorizations } from '../../authorizations/read.ts';
+import { getOwn } from '../../authorizations/read.ts';
+import { listAuthorizations } from '../../requests/history.ts';
 import { MAX_EXTERNAL_ID_LENGTH } from '../../requests/transfer.ts';
 import { OPEN_STATUSES, STATUSES } from '../../authorizations/status.ts';
 import { cancel } from '../../consent/withdraw.ts';

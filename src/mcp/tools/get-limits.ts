@@ -1,10 +1,8 @@
 import { z } from 'zod';
-import { expireOverdue } from '../../authorizations/expire.ts';
 import { loadUsage } from '../../requests/usage.ts';
-import { headroomOf } from '../../policy/limits.ts';
+import { headroomOf, type Headroom } from '../../policy/limits.ts';
 import { parseCurrency } from '../../values/currency.ts';
 import { decimalAmount } from '../../values/money.ts';
-import type { Exchange } from '../exchange.ts';
 import { resultOf } from '../messages.ts';
 import { fields } from './fields.ts';
 import { whoCanBePaid } from './list-payees.ts';
@@ -15,7 +13,10 @@ const currencyLimits = z.object({
   per_transfer: z.string(),
   left_24_hours: z.string(),
   left_30_days: z.string(),
-  second_approval_above: z.string().optional().describe('Applies to the 24-hour total to one payee.'),
+  second_approval_above: z
+    .string()
+    .optional()
+    .describe('Applies to the 24-hour total to one payee. Other currencies count as shares of their own.'),
 });
 type CurrencyLimits = z.infer<typeof currencyLimits>;
 
@@ -38,15 +39,16 @@ export const getLimitsTool = defineTool({
   annotations: READ_ONLY,
   input: fields({ currency: z.string().optional().describe('ISO 4217 code. Default: every allowed one.') }),
   output: limitsView,
-  async run(call, { currency }) {
-    const { core, caller } = call;
+  async run({ core, caller: { principal, clientId } }, { currency }) {
     const { policy } = core;
     const codes = currency === undefined ? policy.currencies.keys() : [parseCurrency(currency)];
-    await expireOverdue(core, caller.principal.id);
-
-    const currencies: CurrencyLimits[] = [];
-    for (const code of codes) currencies.push(await limitsIn(call, code));
-    const usage = await loadUsage(core.db, policy, caller, core.clock());
+    const usages = await loadUsage(core, { principalId: principal.id, clientId }, codes);
+    const currencies = usages.map(([code, usage]) =>
+      limitsIn(code, headroomOf(policy, clientId, code, usage)),
+    );
+    // The counts are the same in every currency.
+    const usage = usages[0]?.[1];
+    if (!usage) throw new Error('A policy has a currency');
     const requestsLeft = Math.min(
       policy.requestsPerHour.principal - usage.requestsLastHour,
       policy.requestsPerHour.client - usage.clientRequestsLastHour,
@@ -65,11 +67,7 @@ export const getLimitsTool = defineTool({
   },
 });
 
-async function limitsIn({ core, caller }: Exchange, currency: string): Promise<CurrencyLimits> {
-  const usage = await loadUsage(core.db, core.policy, caller, core.clock(), {
-    money: { minor: 0n, currency },
-  });
-  const room = headroomOf(core.policy, caller.clientId, currency, usage);
+function limitsIn(currency: string, room: Headroom): CurrencyLimits {
   const major = (minor: bigint): string => decimalAmount({ minor, currency });
   return {
     currency,

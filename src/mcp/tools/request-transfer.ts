@@ -2,8 +2,10 @@ import { z } from 'zod';
 import { requestTransfer } from '../../requests/transfer.ts';
 import { deliver } from '../delivery/deliver.ts';
 import { recordView } from '../record.ts';
-import { fields, idempotencyKey, textOrInteger, wait } from './fields.ts';
+import { fields, idempotencyKey, numeric, textOrInteger, wait } from './fields.ts';
 import { defineTool } from './tool.ts';
+
+const MAX_INSTALMENT = 999;
 
 // Strings only: a JSON number has already lost its leading zeros.
 const localAccount = fields({
@@ -40,7 +42,10 @@ export const requestTransferTool = defineTool({
     reference: textOrInteger.optional().describe('One line for the payee’s bank statement.'),
     external_id: textOrInteger
       .optional()
-      .describe('The invoice or order number. One is never paid twice to the same account.'),
+      .describe('The invoice or order number. The company pays each one once.'),
+    instalment: numeric(z.int().min(1).max(MAX_INSTALMENT))
+      .optional()
+      .describe('2, 3 and so on, only when the user wants a further payment on that invoice.'),
     card_id: z
       .string()
       .optional()
@@ -62,6 +67,7 @@ export const requestTransferTool = defineTool({
       payee: args.payee,
       reference: args.reference,
       externalId: args.external_id,
+      instalment: args.instalment,
       cardId: args.card_id,
       repeatOf: args.repeat_of,
       idempotencyKey: args.idempotency_key,

@@ -1,6 +1,7 @@
 import { eq, sql } from 'drizzle-orm';
-import type { Database, Db } from './database.ts';
-import { stamps } from './tables.ts';
+import type { Database, Db } from '../db/database.ts';
+import { stamps } from '../db/tables.ts';
+import { backfillClaims } from '../requests/backfill.ts';
 
 /** Anyone can sign in to the sandbox under any name, so its data must never meet real money. */
 export type DatabaseKind = 'sandbox' | 'live';
@@ -20,6 +21,7 @@ export async function prepareDatabase(
   await database.migrate();
   await db.insert(stamps).values({ name: 'kind', value: kind }).onConflictDoNothing();
   await requireKind(db, kind);
+  await backfillClaims(db);
   if (!passkeyDomain) return;
   await db.insert(stamps).values({ name: 'passkey_domain', value: passkeyDomain }).onConflictDoNothing();
   await requirePasskeyDomain(db, passkeyDomain);

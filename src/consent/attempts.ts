@@ -1,0 +1,95 @@
+import { eq, lt } from 'drizzle-orm';
+import type { Core } from '../authorizations/core.ts';
+import { AUTHORIZATION, authorizations, type Authorization } from '../authorizations/tables.ts';
+import type { Db, Tx } from '../db/database.ts';
+import type { CardForm } from '../providers/contract.ts';
+import { secretDigest } from '../values/digest.ts';
+import { newSecret } from '../values/ids.ts';
+import { attempts } from './tables.ts';
+
+export type Attempt = typeof attempts.$inferSelect;
+
+/** The provider's page, and the cookie that marks this browser as the one that was sent there. */
+export interface ProviderRedirect {
+  url: string;
+  attemptId: string;
+  cookie: string;
+  expiresAt: Date;
+}
+
+/** What an attempt keeps encrypted. `state` is kept only with a form, whose page has to post it. */
+export interface ConsentSecrets {
+  secrets: string;
+  page?: { form: CardForm; state: string };
+}
+
+interface NewAttempt {
+  id: string;
+  state: string;
+  url: string;
+  kept: ConsentSecrets;
+  expiresAt: Date;
+}
+
+export async function storeAttempt(
+  { keyring }: Pick<Core, 'keyring'>,
+  tx: Tx,
+  record: Authorization,
+  { id, state, url, kept, expiresAt }: NewAttempt,
+): Promise<ProviderRedirect> {
+  const cookie = newSecret();
+  const attempt: Attempt = {
+    id,
+    authorizationId: record.id,
+    stage: record.stage,
+    stateDigest: secretDigest(state),
+    cookieDigest: secretDigest(cookie),
+    encryptedSecrets: await keyring.encrypt('provider-secret', JSON.stringify(kept), rowOf(id, record)),
+    expiresAt,
+  };
+  await tx.insert(attempts).values(attempt).prepare('store_attempt').execute();
+  return { url, attemptId: id, cookie, expiresAt };
+}
+
+export function isSameBrowser(
+  attempt: Attempt,
+  cookieOf: (attemptId: string) => string | undefined,
+): boolean {
+  return secretDigest(cookieOf(attempt.id) ?? '') === attempt.cookieDigest;
+}
+
+export async function findAttempt(
+  db: Db,
+  state: string,
+): Promise<{ attempt: Attempt; record: Authorization } | undefined> {
+  const [found] = await db
+    .select({ attempt: attempts, record: AUTHORIZATION })
+    .from(attempts)
+    .innerJoin(authorizations, eq(authorizations.id, attempts.authorizationId))
+    .where(eq(attempts.stateDigest, secretDigest(state)))
+    .prepare('find_attempt')
+    .execute();
+  return found;
+}
+
+export async function secretsOf(
+  { keyring }: Pick<Core, 'keyring'>,
+  attempt: Attempt,
+  record: Authorization,
+): Promise<ConsentSecrets> {
+  const secrets = await keyring.decrypt(
+    'provider-secret',
+    attempt.encryptedSecrets,
+    rowOf(attempt.id, record),
+  );
+  if (secrets === undefined) throw new Error('The attempt’s secrets do not open under any configured key');
+  return JSON.parse(secrets) as ConsentSecrets;
+}
+
+export async function deleteAttemptsBefore(db: Db, time: Date): Promise<void> {
+  await db.delete(attempts).where(lt(attempts.expiresAt, time));
+}
+
+function rowOf(attemptId: string, record: Authorization): string[] {
+  return ['attempts', attemptId, record.principalId];
+}

@@ -1,0 +1,76 @@
+import { eq, type SQLWrapper } from 'drizzle-orm';
+import type { Transfer } from '../authorizations/terms.ts';
+import type { Tx } from '../db/database.ts';
+import { lock } from '../db/locks.ts';
+import { accountKey, nameKey } from '../payees/payee.ts';
+import type { Policy } from '../policy/policy.ts';
+import { findRelated, locksFor, ownersFor, searchKeysOf } from './candidates.ts';
+import { doubledBy } from './duplicates.ts';
+import { invoiceKeyOf } from '../values/invoice-number.ts';
+import { invoiceClaims, invoiceNumbers } from './tables.ts';
+
+type Stored = Pick<Transfer, 'id' | 'principalId' | 'terms' | 'createdAt'>;
+type Rules = Pick<Policy, 'sharedChecks'>;
+
+/** What a new transfer writes, so that later requests find it. The claim's unique index backs the rule up. */
+export function claimsOfNew(tx: Tx, policy: Rules, record: Stored): SQLWrapper[] {
+  const [claims, numbers] = [claimRows(policy, record), numberRows(record)];
+  return [
+    ...(claims.length > 0 ? [tx.insert(invoiceClaims).values(claims)] : []),
+    ...(numbers.length > 0 ? [tx.insert(invoiceNumbers).values(numbers)] : []),
+  ];
+}
+
+/** For transfers that exist already. One whose invoice is taken still gets a claim, which is not the unique one. */
+export async function claimExisting(tx: Tx, policy: Rules, records: Stored[]): Promise<void> {
+  const claims = records.flatMap((record) => claimRows(policy, record));
+  if (claims.length === 0) return;
+  const stored = await tx
+    .insert(invoiceClaims)
+    .values(claims)
+    .onConflictDoNothing()
+    .returning({ id: invoiceClaims.authorizationId });
+  const won = new Set(stored.map(({ id }) => id));
+  const lost = claims.filter(({ authorizationId }) => !won.has(authorizationId));
+  if (lost.length === 0) return;
+  await tx
+    .insert(invoiceClaims)
+    .values(lost.map((claim) => ({ ...claim, uniqueWithin: null })))
+    .onConflictDoNothing();
+}
+
+export async function freeInvoice(tx: Tx, { id }: Stored): Promise<void> {
+  await tx.delete(invoiceClaims).where(eq(invoiceClaims.authorizationId, id));
+}
+
+/** The other payments of this transfer's invoice. It locks the invoice, so the answer holds until the commit. */
+export async function findDoubles(tx: Tx, policy: Policy, record: Transfer): Promise<Transfer[]> {
+  const owners = await ownersFor(tx, policy, record.principalId);
+  const [, related] = await Promise.all([lock(tx, locksFor(record.terms)), findRelated(tx, owners, record)]);
+  return doubledBy(record, related);
+}
+
+export function numberRows({ id, terms, createdAt }: Stored): (typeof invoiceNumbers.$inferInsert)[] {
+  return searchKeysOf(terms).map((searchKey) => ({ searchKey, createdAt, authorizationId: id }));
+}
+
+/** One, or none for a transfer with no invoice number. */
+function claimRows(
+  { sharedChecks }: Rules,
+  { id, principalId, terms }: Stored,
+): (typeof invoiceClaims.$inferInsert)[] {
+  const invoiceKey = invoiceKeyOf(terms.external_id);
+  if (invoiceKey === null) return [];
+  return [
+    {
+      authorizationId: id,
+      principalId,
+      invoiceKey,
+      payeeAccount: accountKey(terms.payee),
+      payeeNameKey: nameKey(terms.payee.name),
+      instalment: terms.instalment ?? 1,
+      repeatOf: terms.repeat_of ?? '',
+      uniqueWithin: sharedChecks ? 'company' : principalId,
+    },
+  ];
+}

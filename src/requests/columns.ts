@@ -1,0 +1,22 @@
+import type { Authorization } from '../authorizations/tables.ts';
+import { moneyOf } from '../authorizations/terms.ts';
+import { accountKey, nameKey } from '../payees/payee.ts';
+import type { Payable } from './duplicates.ts';
+import { externalKeyOf } from '../values/invoice-number.ts';
+
+type Derived = Pick<
+  Authorization,
+  'amountMinor' | 'currency' | 'payeeAccount' | 'payeeNameKey' | 'externalKey' | 'repeatOf'
+>;
+
+/** What a record stores beside its terms, for indexes. A card link has none of it. */
+export function columnsOf(transfer: Payable | undefined): Derived {
+  return {
+    amountMinor: transfer ? moneyOf(transfer).minor : null,
+    currency: transfer?.currency ?? null,
+    payeeAccount: transfer ? accountKey(transfer.payee) : null,
+    payeeNameKey: transfer ? nameKey(transfer.payee.name) : null,
+    externalKey: transfer?.external_id ? externalKeyOf(transfer.external_id) : null,
+    repeatOf: transfer?.repeat_of ?? null,
+  };
+}

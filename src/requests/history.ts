@@ -1,0 +1,114 @@
+import { and, desc, eq, inArray, isNotNull, isNull, or, sql, type SQL } from 'drizzle-orm';
+import type { Core } from '../authorizations/core.ts';
+import { expireOverdue } from '../authorizations/expire.ts';
+import { isFinal, STATUSES, type Status } from '../authorizations/status.ts';
+import { readAuthorization } from '../authorizations/store.ts';
+import {
+  AUTHORIZATION,
+  authorizations,
+  IS_TRANSFER,
+  STILL_OPEN,
+  type Authorization,
+} from '../authorizations/tables.ts';
+import type { Terms } from '../authorizations/terms.ts';
+import type { Db } from '../db/database.ts';
+import { isId } from '../values/ids.ts';
+import { externalKeyOf, invoiceKeyOf } from '../values/invoice-number.ts';
+import { toPage, type Page } from '../values/page.ts';
+import { Refusal } from '../values/refusal.ts';
+import { ownedBy } from './candidates.ts';
+
+export interface ListFilter {
+  statuses?: readonly Status[] | undefined;
+  kind?: Terms['kind'] | undefined;
+  externalId?: string | undefined;
+  cursor?: string | undefined;
+  limit: number;
+}
+
+/** Newest first. Open and final records are indexed apart, and each way in reads about a page, whatever the filter. */
+export async function listAuthorizations(
+  core: Core,
+  principalIds: string[],
+  filter: ListFilter,
+): Promise<Page<Authorization>> {
+  const { statuses = STATUSES, kind, externalId, cursor, limit } = filter;
+  for (const id of principalIds) await expireOverdue(core, id);
+  const after = cursor === undefined ? undefined : await cursorRecord(core, principalIds, cursor);
+  const [owned, kinds] = [ownedBy(principalIds), kind ? [kind === 'transfer'] : [true, false]];
+  const isOlder = after ? sql`(created_at, id) < (${after.createdAt.toISOString()}, ${after.id})` : sql`true`;
+
+  const ids =
+    externalId === undefined
+      ? sql`select id from authorizations where ${owned} and ${STILL_OPEN}
+          union all
+          select page.id from unnest(${sql.param(principalIds)}::text[]) as owner,
+            unnest(${sql.param(statuses.filter(isFinal))}::text[]) as ending,
+            unnest(${sql.param(kinds.map(String))}::text[]::boolean[]) as is_transfer,
+            lateral (
+              select id from authorizations
+              where principal_id = owner and status = ending and ${IS_TRANSFER} = is_transfer
+                and finished_at is not null and ${isOlder}
+              order by created_at desc, id desc limit ${limit + 1}) as page`
+      : idsForInvoice(externalId, principalIds);
+  const rows = await core.db
+    .select(AUTHORIZATION)
+    .from(authorizations)
+    .where(
+      and(
+        sql`id = any(array(${ids}))`,
+        inArray(authorizations.status, statuses),
+        inArray(IS_TRANSFER, kinds),
+        isOlder,
+      ),
+    )
+    // As an expression, or the planner may walk the whole table in this order to find those few ids.
+    .orderBy(sql`created_at + interval '0' desc`, desc(authorizations.id))
+    .limit(limit + 1);
+  return toPage(rows, limit);
+}
+
+/** Any record that has the number as typed, and those that are open or paid under any spelling of it. */
+function idsForInvoice(externalId: string, owners: string[]): SQL {
+  const key = externalKeyOf(externalId);
+  return sql`
+    select id from authorizations where external_key = ${key} and finished_at is not null and ${ownedBy(owners)}
+    union all select id from authorizations where external_key = ${key} and ${STILL_OPEN} and ${ownedBy(owners)}
+    union all select authorization_id from invoice_claims where invoice_key = ${invoiceKeyOf(externalId)} and ${ownedBy(owners)}`;
+}
+
+/** The agent clients that have asked on behalf of these principals. It steps through the index from client to client. */
+export async function clientsOf(db: Db, principalIds: string[]): Promise<string[]> {
+  const rows = await db.select({ id: sql<string>`client_id` }).from(sql`(
+    with recursive found (owner, client_id) as (
+      select owner, null from unnest(${sql.param(principalIds)}::text[]) as owner
+      union all
+      select owner, next.client_id from found, lateral (
+        select client_id from authorizations
+        where principal_id = owner and finished_at is not null and client_id > coalesce(found.client_id, '')
+        order by client_id limit 1) as next)
+    select client_id from found where client_id is not null
+    union select client_id from authorizations where ${ownedBy(principalIds)} and ${STILL_OPEN}
+    order by 1) as clients`);
+  return rows.map(({ id }) => id);
+}
+
+/** For anyone. Open and final records are indexed apart, so both cases are spelled out. */
+export async function hasClientAsked(db: Db, clientId: string): Promise<boolean> {
+  const { finishedAt } = authorizations;
+  const byClient = eq(authorizations.clientId, clientId);
+  const rows = await db
+    .select({ id: authorizations.id })
+    .from(authorizations)
+    .where(or(and(isNull(finishedAt), byClient), and(isNotNull(finishedAt), byClient)))
+    .limit(1);
+  return rows.length > 0;
+}
+
+async function cursorRecord(core: Core, principalIds: string[], cursor: string): Promise<Authorization> {
+  const record = isId('auth', cursor) ? await readAuthorization(core.db, cursor) : undefined;
+  if (!record || !principalIds.includes(record.principalId)) {
+    throw new Refusal('invalid_cursor', 'That cursor is not from this list.', 'List again without a cursor.');
+  }
+  return record;
+}

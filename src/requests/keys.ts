@@ -1,0 +1,48 @@
+import { sql, type SQL, type SQLWrapper } from 'drizzle-orm';
+import { idAndStatus } from '../authorizations/money-back.ts';
+import { readAuthorization } from '../authorizations/store.ts';
+import type { Authorization } from '../authorizations/tables.ts';
+import type { Db } from '../db/database.ts';
+import { parseDisplayText } from '../values/display-text.ts';
+import { Refusal } from '../values/refusal.ts';
+import { idempotencyKeys } from './tables.ts';
+
+const MAX_KEY_LENGTH = 255;
+
+export type KeyUse = Pick<typeof idempotencyKeys.$inferSelect, 'authorizationId' | 'fingerprint'>;
+
+export function parseKey(typed: string | undefined): string | null {
+  return typed ? parseDisplayText('idempotency_key', typed, MAX_KEY_LENGTH) : null;
+}
+
+/** The call that this principal first made under this key, if any. */
+export function useOfKey(principalId: string, key: string | null): SQL<KeyUse | null> {
+  return sql`(
+    select json_build_object('authorizationId', authorization_id, 'fingerprint', fingerprint)
+    from idempotency_keys where principal_id = ${principalId} and key = ${key})`;
+}
+
+/** The record that a known key names, whatever its status. Other arguments under that key are refused. */
+export async function recordUnderKey(db: Db, use: KeyUse, fingerprint: string): Promise<Authorization> {
+  const record = await readAuthorization(db, use.authorizationId);
+  if (!record) throw new Error('Records are never deleted');
+  if (use.fingerprint === fingerprint) return record;
+  throw new Refusal(
+    'idempotency_conflict',
+    `This idempotency_key belongs to ${idAndStatus(record)}, which has other arguments.`,
+    'If this call is a retry, read that one with get_authorization. For a different request, use a new key.',
+    record.id,
+  );
+}
+
+/** The write that lets a key name a record, or none without a key. */
+export function keyWrites(
+  db: Db,
+  key: string | null,
+  { id, principalId }: Authorization,
+  fingerprint: string,
+): SQLWrapper[] {
+  return key
+    ? [db.insert(idempotencyKeys).values({ principalId, key, fingerprint, authorizationId: id })]
+    : [];
+}

@@ -1,0 +1,69 @@
+import { sql } from 'drizzle-orm';
+import { index, integer, pgTable, primaryKey, text, uniqueIndex } from 'drizzle-orm/pg-core';
+import { instant } from '../db/columns.ts';
+
+// No foreign keys, each of which would cost every request a query: records are never deleted.
+
+/** Several keys can name one record: models invent a new key when they retry. */
+export const idempotencyKeys = pgTable(
+  'idempotency_keys',
+  {
+    principalId: text('principal_id').notNull(),
+    key: text('key').notNull(),
+    fingerprint: text('fingerprint').notNull(),
+    authorizationId: text('authorization_id').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.principalId, table.key] })],
+);
+
+/** One row for each transfer with an invoice number that is open or paid. A trigger deletes it if that ends unpaid. */
+export const invoiceClaims = pgTable(
+  'invoice_claims',
+  {
+    authorizationId: text('authorization_id').primaryKey(),
+    principalId: text('principal_id').notNull(),
+    invoiceKey: text('invoice_key').notNull(),
+    payeeAccount: text('payee_account').notNull(),
+    payeeNameKey: text('payee_name_key').notNull(),
+    instalment: integer('instalment').notNull(),
+    /** Empty unless the transfer is a repeat, such as rent under one number. */
+    repeatOf: text('repeat_of').notNull(),
+    /**
+     * Who can hold this claim only once: `company`, or a principal where the policy keeps people apart. Null, which
+     * the index lets through, for a payment that existed before its claim did and found the invoice taken.
+     */
+    uniqueWithin: text('unique_within'),
+  },
+  ({ invoiceKey, payeeAccount, instalment, repeatOf, uniqueWithin }) => [
+    uniqueIndex('invoice_claims_once').on(invoiceKey, payeeAccount, instalment, repeatOf, uniqueWithin),
+  ],
+);
+
+/** An index of the numbers in transfers' invoice numbers and references, to find those that may be one. */
+export const invoiceNumbers = pgTable(
+  'invoice_numbers',
+  {
+    /** The payee's account, the amount and one number's digits. */
+    searchKey: text('search_key').notNull(),
+    createdAt: instant('created_at').notNull(),
+    authorizationId: text('authorization_id').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.searchKey, table.createdAt, table.authorizationId] })],
+);
+
+/** Two payments of one invoice that no check could stop: from before an upgrade, or after a reversed return. */
+export const doublePayments = pgTable(
+  'double_payments',
+  {
+    authorizationId: text('authorization_id').notNull(),
+    otherId: text('other_id').notNull(),
+    foundAt: instant('found_at').notNull(),
+    resolvedAt: instant('resolved_at'),
+  },
+  (table) => [
+    primaryKey({ columns: [table.authorizationId, table.otherId] }),
+    index('double_payments_open')
+      .on(table.foundAt)
+      .where(sql`resolved_at is null`),
+  ],
+);
