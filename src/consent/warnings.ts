@@ -1,4 +1,4 @@
-import { sql } from 'drizzle-orm';
+import { sql, type SQL } from 'drizzle-orm';
 import { eventsOf } from '../audit/events.ts';
 import type { Core } from '../authorizations/core.ts';
 import { STAYS_PAID, type Authorization } from '../authorizations/tables.ts';
@@ -60,11 +60,16 @@ function historyOf(
   owners: Owners,
   { id, payeeNameKey, payeeAccount }: Authorization,
 ): Promise<History> {
-  // A payment that came back in full vouches for neither its name nor its account.
-  const paid = sql`select true from authorizations where payee_name_key = ${payeeNameKey} and ${STAYS_PAID} and ${ownedBy(owners)}`;
+  // The first paid account from `from` on. As a range in the index's order, because a planner that takes the name
+  // to be common would search the whole table for it. A payment that came back in full vouches for nothing.
+  const paidAccount = (from: string | null): SQL => sql`(
+    select payee_account from authorizations
+    where (payee_name_key, payee_account) >= (${payeeNameKey}, ${from}) and payee_name_key <= ${payeeNameKey}
+      and ${STAYS_PAID} and ${ownedBy(owners)}
+    order by payee_name_key, payee_account limit 1)`;
   return readTogether(db, {
-    paidName: sql<boolean>`(${paid} order by payee_account limit 1) is not null`,
-    paidNameAndAccount: sql<boolean>`exists (${paid} and payee_account = ${payeeAccount})`,
+    paidName: sql<boolean>`${paidAccount('')} is not null`,
+    paidNameAndAccount: sql<boolean>`coalesce(${paidAccount(payeeAccount)} = ${payeeAccount}, false)`,
     hadStranger: sql<boolean>`exists (select from audit_events where authorization_id = ${id} and type = ${STRANGER_VISIT})`,
   });
 }

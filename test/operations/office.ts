@@ -4,9 +4,7 @@ import type { ServerSettings } from '../../src/app/server.ts';
 import { auditEvents } from '../../src/audit/tables.ts';
 import { reconcile } from '../../src/payments/reconcile.ts';
 import { readAuthorization } from '../../src/authorizations/store.ts';
-import { JOB_NAMES } from '../../src/db/jobs.ts';
 import { principalOf } from '../../src/identity/principal.ts';
-import { SWEEP, type JobQueue } from '../../src/jobs/queue.ts';
 import type { Action, JointAction } from '../../src/operations/actions.ts';
 import { openProposals } from '../../src/operations/proposals.ts';
 import { challengeOver, type Confirmation } from '../../src/passkeys/assertion.ts';
@@ -22,7 +20,7 @@ export async function openOffice(adjust?: (settings: ServerSettings) => ServerSe
   const sandbox = await startTestSandbox({ adjust });
   afterAll(() => sandbox.close());
   const { core } = sandbox;
-  for (const name of [...JOB_NAMES, SWEEP]) await (core.jobs as JobQueue).boss.offWork(name);
+  await sandbox.stopJobs();
   const [olga, omar] = [await newOperator(sandbox), await newOperator(sandbox)];
 
   const idOf = (account: string) => principalOf(sandbox.identityUrl, account).id;

@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { startServer, type ServerSettings } from '../../src/app/server.ts';
+import { JOB_NAMES } from '../../src/db/jobs.ts';
+import { SWEEP, type JobQueue } from '../../src/jobs/queue.ts';
 import { openPglite } from '../../src/db/pglite.ts';
 import { openPostgres } from '../../src/db/postgres.ts';
 import { startSandbox } from '../../src/sandbox/sandbox.ts';
@@ -14,6 +16,8 @@ export interface Ledger {
 
 interface Options {
   database?: 'postgres' | 'pglite';
+  /** A server other than the one that all tests share. */
+  postgresUrl?: string;
   /** Changes the server's settings, such as `holds` or `policy`. */
   adjust?: (settings: ServerSettings) => ServerSettings;
 }
@@ -53,9 +57,10 @@ export function sandboxControls({ identityUrl, bankUrl }: { identityUrl: string;
 /** The whole sandbox in this process, on a database of its own. */
 export async function startTestSandbox({
   database: kind = 'postgres',
+ postgresUrl = process.env.TEST_POSTGRES_URL!,
   adjust = (settings) => settings,
 }: Options = {}) {
-  const databaseUrl = kind === 'postgres' ? await createDatabase(process.env.TEST_POSTGRES_URL!) : '';
+  const databaseUrl = kind === 'postgres' ? await createDatabase(postgresUrl) : '';
   const database = kind === 'postgres' ? openPostgres(databaseUrl) : await openPglite();
   const logs: string[] = [];
   const log = createLog('debug', { write: (line) => logs.push(line) });
@@ -77,6 +82,10 @@ export async function startTestSandbox({
     /** Moves Countersign's clock and the bank's books, not the identity provider's. Negative moves back. */
     advanceClock(seconds: number) {
       aheadMs += seconds * 1000;
+    },
+    /** After this, no job runs unless a test runs it. */
+    async stopJobs() {
+      for (const name of [...JOB_NAMES, SWEEP]) await (sandbox.server.core.jobs as JobQueue).boss.offWork(name);
     },
     /** Another server on the same database and public origin, reached at its own port. */
     async addReplica(adjustReplica = (settings: ServerSettings) => settings) {
