@@ -73,7 +73,7 @@ export function newTransfer() {
     currency: 'EUR',
     payee: { name: 'Acme Supplies GmbH', iban: 'DE89370400440532013000' },
     reference: 'Office supplies',
-    external_id: `INV-${key.slice(0, 8)}-${key.slice(-6)}X`,
+    external_id: `INV-${key.slice(0, 8)}X${key.slice(-8)}`,
     idempotency_key: key,
   };
 }

@@ -3,6 +3,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { measureAuthorization } from './authorization.ts';
 import { measureConsole } from './console.ts';
 import { measureDemo } from './demo.ts';
+import { measureEqualCalls } from './equal-calls.ts';
 import { measureExport } from './export.ts';
 import { measureRefusals } from './refusals.ts';
 import { measureRequests } from './requests.ts';
@@ -17,6 +18,7 @@ type Measure = (rig: Rig) => Promise<Figure[]>;
 
 const MEASURES: Record<string, Measure> = {
   requests: measureRequests,
+  'equal-calls': measureEqualCalls,
   sealing: measureSealing,
   authorization: measureAuthorization,
   waiting: withSpare(measureWaiting),

@@ -1,10 +1,10 @@
-import { and, eq, inArray, type SQLWrapper } from 'drizzle-orm';
+import { and, eq, inArray, type SQL } from 'drizzle-orm';
 import { SYSTEM, type Actor } from '../audit/events.ts';
 import { recordAndNotify } from '../audit/notifications.ts';
 import { auditEvents } from '../audit/tables.ts';
+import { insertAll } from '../db/bulk.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { lockPrincipal } from '../db/locks.ts';
-import { writeTogether } from '../db/together.ts';
 import { canonicalDigest } from '../values/digest.ts';
 import { announceChange } from './changes.ts';
 import type { Core } from './core.ts';
@@ -38,20 +38,19 @@ export async function readAuthorizations(db: Db, ids: string[]): Promise<Authori
   return db.select(AUTHORIZATION).from(authorizations).where(inArray(authorizations.id, ids));
 }
 
-/** Stores a new record with its `requested` event (G6), and in the same statement whatever goes with it. */
-export function insertAuthorization(
-  tx: Tx,
-  record: Authorization,
-  actor: Actor,
-  alongside: SQLWrapper[],
-): Promise<void> {
-  const { id: authorizationId, principalId, createdAt: at, status, terms } = record;
-  const data = { status, terms_digest: canonicalDigest(terms).toString('base64url') };
-  return writeTogether(tx, [
-    tx.insert(authorizations).values(record),
-    tx.insert(auditEvents).values({ at, type: 'requested', principalId, authorizationId, actor, data }),
-    ...alongside,
-  ]);
+/** The writes that store new records, each with its `requested` event (G6). */
+export function insertsOf(records: Authorization[]): (SQL | undefined)[] {
+  const events = records.map(
+    ({ id: authorizationId, principalId, clientId, createdAt: at, status, terms }) => ({
+      at,
+      type: 'requested',
+      principalId,
+      authorizationId,
+      actor: { kind: 'agent', principalId, clientId } as const,
+      data: { status, terms_digest: canonicalDigest(terms).toString('base64url') },
+    }),
+  );
+  return [insertAll(authorizations, records), insertAll(auditEvents, events)];
 }
 
 /** Runs `work` in a transaction, on the record as it is under its principal's lock, expired if overdue. */

@@ -3,7 +3,6 @@ import { eventsOf } from '../audit/events.ts';
 import type { Core } from '../authorizations/core.ts';
 import { STAYS_PAID, type Authorization } from '../authorizations/tables.ts';
 import { isTransfer, type Transfer } from '../authorizations/terms.ts';
-import { readTogether } from '../db/together.ts';
 import { mixesLookAlikeScripts } from '../payees/look-alike.ts';
 import { accountKey, nameKey } from '../payees/payee.ts';
 import { findRelated, ownedBy, ownersFor, type Owners } from '../requests/candidates.ts';
@@ -55,7 +54,7 @@ export async function warningsAtSigning({ db }: Reader, record: Authorization): 
 
 type History = Record<'paidName' | 'paidNameAndAccount' | 'hadStranger', boolean>;
 
-function historyOf(
+async function historyOf(
   { db }: Reader,
   owners: Owners,
   { id, payeeNameKey, payeeAccount }: Authorization,
@@ -67,11 +66,17 @@ function historyOf(
     where (payee_name_key, payee_account) >= (${payeeNameKey}, ${from}) and payee_name_key <= ${payeeNameKey}
       and ${STAYS_PAID} and ${ownedBy(owners)}
     order by payee_name_key, payee_account limit 1)`;
-  return readTogether(db, {
-    paidName: sql<boolean>`${paidAccount('')} is not null`,
-    paidNameAndAccount: sql<boolean>`coalesce(${paidAccount(payeeAccount)} = ${payeeAccount}, false)`,
-    hadStranger: sql<boolean>`exists (select from audit_events where authorization_id = ${id} and type = ${STRANGER_VISIT})`,
-  });
+  const [history] = await db
+    .select({
+      paidName: sql<boolean>`${paidAccount('')} is not null`,
+      paidNameAndAccount: sql<boolean>`coalesce(${paidAccount(payeeAccount)} = ${payeeAccount}, false)`,
+      hadStranger: sql<boolean>`exists (select from audit_events where authorization_id = ${id} and type = ${STRANGER_VISIT})`,
+    })
+    .from(sql`(values (1)) as one_row`)
+    .prepare('payee_history')
+    .execute();
+  if (!history) throw new Error('One row was selected');
+  return history;
 }
 
 function transferWarnings(

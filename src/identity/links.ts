@@ -1,6 +1,6 @@
-import { and, eq, inArray, isNotNull, isNull, or, sql, type SQL } from 'drizzle-orm';
+import { and, eq, inArray, isNotNull, isNull, or, sql } from 'drizzle-orm';
+import { selectForEach } from '../db/bulk.ts';
 import type { Db } from '../db/database.ts';
-import { readTogether } from '../db/together.ts';
 import type { Principal } from './principal.ts';
 import { identityLinks } from './tables.ts';
 
@@ -45,16 +45,14 @@ export async function actsFor(db: Db, browserId: string): Promise<string[]> {
   return link ? [browserId, link.agentId] : [browserId];
 }
 
-/** For limits and duplicates: this principal, and the other side of its accepted link. Sorted, as locks are. */
-export function identitiesOf(principalId: string): SQL<string[]> {
-  return sql`coalesce((
-    select array[agent_id, browser_id] from identity_links
-    where (agent_id = ${principalId} or browser_id = ${principalId}) and accepted_at is not null and revoked_at is null
-  ), array[${principalId}])`.mapWith((ids: string[]) => ids.toSorted());
-}
+/** For limits and duplicates: the principal `input.id`, and the other side of its accepted link if it has one. */
+export const LINKED_IDENTITIES = sql<string[]>`coalesce((
+  select array[agent_id, browser_id] from identity_links
+  where (agent_id = input.id or browser_id = input.id) and accepted_at is not null and revoked_at is null
+), array[input.id])`;
 
-export async function readIdentities(db: Db, principalId: string): Promise<string[]> {
-  return (await readTogether(db, { identities: identitiesOf(principalId) })).identities;
+export async function identitiesOf(db: Db, id: string): Promise<string[]> {
+  return (await selectForEach(db, { id: 'text' }, [{ id }], LINKED_IDENTITIES)).flat();
 }
 
 /** Both sides of this principal's standing link, even if it is only offered. */

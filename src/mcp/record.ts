@@ -1,6 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import type { Requested } from '../requests/create.ts';
+import type { Requested } from '../requests/request.ts';
 import { confirmUrl, type Core } from '../authorizations/core.ts';
 import { isSignable } from '../authorizations/lifecycle.ts';
 import { moneyBackOf } from '../authorizations/money-back.ts';

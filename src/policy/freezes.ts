@@ -31,16 +31,14 @@ export async function isPersonFrozen(db: Db, principalId: string): Promise<boole
   return (await freezesNaming(db, principalId)).some((freeze) => !isBlock(freeze));
 }
 
-export function covers({ principalId, clientId }: Record<keyof Party, Column | string>): SQL | undefined {
+export function covers({
+  principalId,
+  clientId,
+}: Record<keyof Party, Column | SQL | string>): SQL | undefined {
   return and(
     or(isNull(freezes.principalId), eq(freezes.principalId, principalId)),
     or(isNull(freezes.clientId), eq(freezes.clientId, clientId)),
   );
-}
-
-/** Spares the usual request a statement: `freezesOn` is asked only if this is true. */
-export function anyFreezeOn(party: Party): SQL<boolean> {
-  return sql`exists (select from ${freezes} where ${covers(party)})`;
 }
 
 export function freezesOn(db: Db, { principalId, clientId }: Party): Promise<Freeze[]> {

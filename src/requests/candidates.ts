@@ -1,13 +1,14 @@
 import { sql, type SQL } from 'drizzle-orm';
 import { readAuthorizations } from '../authorizations/store.ts';
-import { OPEN_OR_COMPLETED, OPEN_UNTIL, STAYS_PAID, STILL_OPEN } from '../authorizations/tables.ts';
-import { moneyOf, type Transfer } from '../authorizations/terms.ts';
+import { OPEN_OR_COMPLETED, OPEN_UNTIL, STAYS_PAID } from '../authorizations/tables.ts';
+import type { Transfer } from '../authorizations/terms.ts';
+import { selectForEach } from '../db/bulk.ts';
 import type { Db } from '../db/database.ts';
-import { readTogether } from '../db/together.ts';
-import { readIdentities } from '../identity/links.ts';
-import { accountKey, nameKey } from '../payees/payee.ts';
+import { identitiesOf } from '../identity/links.ts';
+import { accountKey } from '../payees/payee.ts';
 import type { Policy } from '../policy/policy.ts';
 import { addSeconds } from '../values/clock.ts';
+import type { Columns } from './columns.ts';
 import { DUPLICATE_WINDOW_SECONDS, relate, type Payable, type Related } from './duplicates.ts';
 import { invoiceKeyOf, searchDigitsOf } from '../values/invoice-number.ts';
 
@@ -24,16 +25,18 @@ export function ownedBy(owners: Owners): SQL {
 }
 
 export async function ownersFor(db: Db, policy: Policy, principalId: string): Promise<Owners> {
-  return policy.sharedChecks ? 'company' : readIdentities(db, principalId);
+  return policy.sharedChecks ? 'company' : identitiesOf(db, principalId);
 }
 
-/** Any two transfers that can be duplicates share one of these locks, whoever asks for them. */
-export function locksFor({ payee, amount, currency, external_id }: Payable): string[] {
-  const invoiceKey = invoiceKeyOf(external_id);
-  return [
-    ...(invoiceKey ? [`invoice ${invoiceKey}`] : []),
-    `amount ${accountKey(payee)} ${amount} ${currency}`,
-  ];
+/** Any two transfers that can be duplicates share one of these locks, whoever asks for them. In the order of taking. */
+export function locksFor(transfers: Payable[]): string[] {
+  const invoices = transfers
+    .flatMap(({ external_id }) => invoiceKeyOf(external_id) ?? [])
+    .map((key) => `invoice ${key}`);
+  const amounts = transfers.map(
+    ({ payee, amount, currency }) => `amount ${accountKey(payee)} ${amount} ${currency}`,
+  );
+  return [...invoices.toSorted(), ...amounts.toSorted()];
 }
 
 export function searchKeysOf(transfer: Payable): string[] {
@@ -41,52 +44,84 @@ export function searchKeysOf(transfer: Payable): string[] {
   return searchDigitsOf(transfer).map((digits) => `${accountKey(payee)} ${amount} ${currency} ${digits}`);
 }
 
-/**
- * The ids of the records that the duplicate rule has to see. This decides nothing: it looks in three indexes,
- * each for a handful of rows, however long the history is.
- */
-export function candidateIds(
-  transfer: Payable,
-  owners: { ofInvoice: Owners; ofAmount: Owners },
-  at: Date,
-): SQL<string[]> {
-  const { payee, currency, repeat_of: repeatOf } = transfer;
-  const account = accountKey(payee);
-  const since = addSeconds(at, -DUPLICATE_WINDOW_SECONDS).toISOString();
-  const repeats = sql`union all
-    select id from authorizations where (id = ${repeatOf} or repeat_of = ${repeatOf}) and ${OPEN_OR_COMPLETED}`;
+export interface Search {
+  transfer: Payable;
+  columns: Columns;
+  /** Whose records count for the invoice, and whose for an equal amount. */
+  owners: { ofInvoice: Owners; ofAmount: Owners };
+  /** For a new request with an invoice number, which no equal amount with another number can stop. */
+  skipsNumberedAmounts: boolean;
+}
 
-  return sql`array(
+const INPUT = {
+  invoice_key: 'text',
+  account: 'text',
+  name_key: 'text',
+  amount: 'bigint',
+  currency: 'text',
+  search_keys: 'text[]',
+  repeat_of: 'text',
+  invoice_owners: 'text[]',
+  amount_owners: 'text[]',
+  skips_numbered: 'boolean',
+};
+
+/**
+ * For each search, the ids of the records that the duplicate rule has to see. This decides nothing. It looks in a
+ * few indexes, each for a handful of rows, however long the history is.
+ */
+export function findCandidates(db: Db, searches: Search[], at: Date): Promise<string[][]> {
+  const inputs = searches.map(({ transfer, columns, owners, skipsNumberedAmounts }) => ({
+    invoice_key: invoiceKeyOf(transfer.external_id),
+    account: columns.payeeAccount,
+    name_key: columns.payeeNameKey,
+    amount: columns.amountMinor,
+    currency: transfer.currency,
+    search_keys: searchKeysOf(transfer),
+    repeat_of: transfer.repeat_of,
+    invoice_owners: owners.ofInvoice === 'company' ? null : owners.ofInvoice,
+    amount_owners: owners.ofAmount === 'company' ? null : owners.ofAmount,
+    skips_numbered: skipsNumberedAmounts,
+  }));
+  const ids = sql<string[]>`array(
     select authorization_id from invoice_claims
-    where invoice_key = ${invoiceKeyOf(transfer.external_id)}
-      and (payee_account = ${account} or payee_name_key = ${nameKey(payee.name)}) and ${ownedBy(owners.ofInvoice)}
+    where invoice_key = input.invoice_key and (payee_account = input.account or payee_name_key = input.name_key)
+      and (input.invoice_owners is null or principal_id = any(input.invoice_owners))
     union all
-    select found.id from unnest(${sql.param(searchKeysOf(transfer))}::text[]) as wanted, lateral (
+    select found.id from unnest(input.search_keys) as wanted, lateral (
       select id from invoice_numbers number join authorizations on id = number.authorization_id
-      where search_key = wanted and ${STANDS} and ${ownedBy(owners.ofInvoice)}
+      where search_key = wanted and ${STANDS}
+        and (input.invoice_owners is null or principal_id = any(input.invoice_owners))
       order by number.created_at desc limit ${NEWEST}) as found
     union all (
       select id from authorizations
-      where payee_account = ${account} and amount_minor = ${String(moneyOf(transfer).minor)} and currency = ${currency}
-        and ${OPEN_UNTIL} > ${since} and ${STANDS} and ${ownedBy(owners.ofAmount)}
-      order by external_key is not null, created_at desc limit ${NEWEST})
-    ${repeatOf ? repeats : sql``})`;
-}
-
-/** A card link can only repeat one of its principal's open records. */
-export function openIdsOf(principalId: string): SQL<string[]> {
-  return sql`array(select id from authorizations where principal_id = ${principalId} and ${STILL_OPEN})`;
+      where payee_account = input.account and amount_minor = input.amount and currency = input.currency
+        and ${OPEN_UNTIL} > ${addSeconds(at, -DUPLICATE_WINDOW_SECONDS).toISOString()} and ${STANDS}
+        and (input.amount_owners is null or principal_id = any(input.amount_owners))
+        and (external_key is null or not input.skips_numbered)
+      order by ${OPEN_UNTIL} desc limit ${NEWEST})
+    union all
+    select id from authorizations
+    where input.repeat_of is not null and (id = input.repeat_of or repeat_of = input.repeat_of) and ${OPEN_OR_COMPLETED})`;
+  return selectForEach(db, INPUT, inputs, ids);
 }
 
 /** The other records that a stored transfer is like, as things stand now. */
 export async function findRelated(db: Db, owners: Owners, record: Transfer): Promise<Related[]> {
   const { id, terms, createdAt } = record;
-  const { ids } = await readTogether(db, {
-    ids: candidateIds(terms, { ofInvoice: owners, ofAmount: owners }, createdAt),
-  });
-  const others = await readAuthorizations(
-    db,
-    ids.filter((other) => other !== id),
+  const search = {
+    transfer: terms,
+    columns: record,
+    owners: { ofInvoice: owners, ofAmount: owners },
+    skipsNumberedAmounts: false,
+  };
+  const [ids = []] = await findCandidates(db, [search], createdAt);
+  return relate(
+    terms,
+    await readAuthorizations(
+      db,
+      ids.filter((other) => other !== id),
+    ),
+    createdAt,
   );
-  return relate(terms, others, createdAt);
 }

@@ -5,7 +5,8 @@ import { providerForCardLink } from '../providers/choose.ts';
 import { canonicalDigest } from '../values/digest.ts';
 import { parseDisplayText } from '../values/display-text.ts';
 import { Refusal } from '../values/refusal.ts';
-import { createRequest, type Requested } from './create.ts';
+import type { Requested } from './request.ts';
+import { submit } from './submit.ts';
 import { parseKey } from './keys.ts';
 import type { Core } from '../authorizations/core.ts';
 import { openAuthorizations } from '../authorizations/read.ts';
@@ -28,7 +29,8 @@ export async function requestCardLink(
   const { providerId, grant } = providerForCardLink(core.providers, request.provider);
   const wanted = { kind: 'card_link' as const, label, provider: providerId };
 
-  return createRequest(core, caller, {
+  return submit(core, {
+    caller,
     key: parseKey(request.idempotencyKey),
     fingerprint: canonicalDigest(wanted).toString('base64url'),
     async draftTerms({ tx, common, identities, usage }) {

@@ -1,5 +1,6 @@
-import { eq, type SQLWrapper } from 'drizzle-orm';
+import { eq, type SQL } from 'drizzle-orm';
 import type { Transfer } from '../authorizations/terms.ts';
+import { insertAll } from '../db/bulk.ts';
 import type { Tx } from '../db/database.ts';
 import { lock } from '../db/locks.ts';
 import { accountKey, nameKey } from '../payees/payee.ts';
@@ -12,12 +13,14 @@ import { invoiceClaims, invoiceNumbers } from './tables.ts';
 type Stored = Pick<Transfer, 'id' | 'principalId' | 'terms' | 'createdAt'>;
 type Rules = Pick<Policy, 'sharedChecks'>;
 
-/** What a new transfer writes, so that later requests find it. The claim's unique index backs the rule up. */
-export function claimsOfNew(tx: Tx, policy: Rules, record: Stored): SQLWrapper[] {
-  const [claims, numbers] = [claimRows(policy, record), numberRows(record)];
+/** What new transfers write, so that later requests find them. The claims' unique index backs the rule up. */
+export function claimsOfNew(policy: Rules, records: Stored[]): (SQL | undefined)[] {
   return [
-    ...(claims.length > 0 ? [tx.insert(invoiceClaims).values(claims)] : []),
-    ...(numbers.length > 0 ? [tx.insert(invoiceNumbers).values(numbers)] : []),
+    insertAll(
+      invoiceClaims,
+      records.flatMap((record) => claimRows(policy, record)),
+    ),
+    insertAll(invoiceNumbers, records.flatMap(numberRows)),
   ];
 }
 
@@ -46,7 +49,10 @@ export async function freeInvoice(tx: Tx, { id }: Stored): Promise<void> {
 /** The other payments of this transfer's invoice. It locks the invoice, so the answer holds until the commit. */
 export async function findDoubles(tx: Tx, policy: Policy, record: Transfer): Promise<Transfer[]> {
   const owners = await ownersFor(tx, policy, record.principalId);
-  const [, related] = await Promise.all([lock(tx, locksFor(record.terms)), findRelated(tx, owners, record)]);
+  const [, related] = await Promise.all([
+    lock(tx, locksFor([record.terms])),
+    findRelated(tx, owners, record),
+  ]);
   return doubledBy(record, related);
 }
 

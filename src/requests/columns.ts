@@ -4,13 +4,13 @@ import { accountKey, nameKey } from '../payees/payee.ts';
 import type { Payable } from './duplicates.ts';
 import { externalKeyOf } from '../values/invoice-number.ts';
 
-type Derived = Pick<
+export type Columns = Pick<
   Authorization,
   'amountMinor' | 'currency' | 'payeeAccount' | 'payeeNameKey' | 'externalKey' | 'repeatOf'
 >;
 
 /** What a record stores beside its terms, for indexes. A card link has none of it. */
-export function columnsOf(transfer: Payable | undefined): Derived {
+export function columnsOf(transfer: Payable | undefined): Columns {
   return {
     amountMinor: transfer ? moneyOf(transfer).minor : null,
     currency: transfer?.currency ?? null,

@@ -1,138 +1,101 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Core } from '../authorizations/core.ts';
-import { expireOverdue } from '../authorizations/expire.ts';
 import { begin, isExpired } from '../authorizations/lifecycle.ts';
-import { insertAuthorization, readAuthorizations } from '../authorizations/store.ts';
+import { insertsOf } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
-import { isTransfer, type Terms } from '../authorizations/terms.ts';
+import { isTransfer } from '../authorizations/terms.ts';
+import { insertAll, writeTogether } from '../db/bulk.ts';
 import type { Tx } from '../db/database.ts';
 import { lock } from '../db/locks.ts';
-import { readTogether, writeTogether } from '../db/together.ts';
-import { identitiesOf } from '../identity/links.ts';
-import { agentActor, type Caller } from '../identity/principal.ts';
-import { anyFreezeOn, freezesOn, refuseIfBlocked, refuseIfFrozen } from '../policy/freezes.ts';
-import type { Usage } from '../policy/limits.ts';
+import { refuseIfBlocked, refuseIfFrozen } from '../policy/freezes.ts';
 import { addSeconds } from '../values/clock.ts';
 import { newId } from '../values/ids.ts';
-import { candidateIds, locksFor, openIdsOf } from './candidates.ts';
+import { Refusal } from '../values/refusal.ts';
+import { locksFor } from './candidates.ts';
 import { claimsOfNew } from './claims.ts';
-import { columnsOf } from './columns.ts';
-import { judge, type Payable } from './duplicates.ts';
-import { keyWrites, recordUnderKey, useOfKey } from './keys.ts';
-import { usageOf } from './usage.ts';
+import { judge } from './duplicates.ts';
+import { loadFacts, type Facts } from './facts.ts';
+import { recordUnderKey } from './keys.ts';
+import type { PersonsRequest } from './request.ts';
+import { idempotencyKeys } from './tables.ts';
 
-/** A round is repeated only to take a linked identity's lock too, or after expiring what was overdue. */
-const MAX_ROUNDS = 10;
+export type Outcome =
+  | { kind: 'new' | 'existing'; record: Authorization }
+  | { kind: 'refused'; refusal: Refusal }
+  /** Not judged: the caller has other identities than were locked, or these principals have overdue records. */
+  | { kind: 'again'; identities: string[]; overdueOwners: string[] };
 
-/** A tool call, parsed. */
-export interface Request {
-  /** A digest of its normalised arguments. */
-  fingerprint: string;
-  key: string | null;
-  /** Absent for a card link. */
-  transfer?: Payable;
-  /** Runs under the locks, and only for a call that is no repeat: checks the limits, and gives the terms to freeze. */
-  draftTerms(context: Drafting): Promise<Terms>;
+/** The person, the invoice and the amount: all that two requests can compete for. */
+export function locksOf(requests: PersonsRequest[]): string[] {
+  const principals = requests.flatMap(({ identities }) => identities).toSorted();
+  return [...principals, ...locksFor(requests.flatMap(({ transfer }) => transfer ?? []))];
 }
-
-export interface Drafting {
-  tx: Tx;
-  common: Pick<Terms, 'id' | 'principal' | 'client'>;
-  identities: readonly string[];
-  usage: Usage;
-}
-
-export interface Requested {
-  record: Authorization;
-  /** The call repeated an earlier one and made nothing new. */
-  existing: boolean;
-}
-
-type Round =
-  ({ kind: 'answered' } & Requested) | { kind: 'again'; identities: string[]; overdueOwners: string[] };
 
 /**
- * Step 1, the one way in: freezes the terms in a `pending` record bound to the caller, and contacts no provider.
- * One transaction holds the person, the invoice and the amount, so no other call can slip between check and write.
+ * Step 1, the one way in: freezes each request's terms in a `pending` record bound to its caller, and contacts no
+ * provider. It locks, reads, judges and writes in one transaction, so nothing can slip between check and write.
+ * The requests must have no lock in common, since none is judged against another.
  */
-export async function createRequest(core: Core, caller: Caller, request: Request): Promise<Requested> {
-  let identities = [caller.principal.id];
-  for (let rounds = 0; rounds < MAX_ROUNDS; rounds++) {
-    const round = await core.requestPool.transaction((tx) =>
-      createUnderLock(core, tx, caller, identities, request),
-    );
-    if (round.kind === 'answered') return round;
-    identities = round.identities;
-    // Ended for good first: a replica whose clock is behind must not pay what this call took for expired.
-    for (const principalId of new Set(round.overdueOwners)) await expireOverdue(core, principalId);
-  }
-  throw new Error('The records that a request depends on kept changing');
+export function createRequests(core: Core, requests: PersonsRequest[]): Promise<Outcome[]> {
+  return core.requestPool.transaction(async (tx) => {
+    const now = core.clock();
+    const [, facts] = await Promise.all([
+      lock(tx, locksOf(requests)),
+      loadFacts(tx, core.policy, requests, now),
+    ]);
+
+    const outcomes: Outcome[] = [];
+    const keys: (typeof idempotencyKeys.$inferInsert)[] = [];
+    for (const one of facts) {
+      const outcome = await decide(core, tx, one, now).catch(asRefused);
+      outcomes.push(outcome);
+      const { key, fingerprint, caller } = one.request;
+      if (key && !one.keyUse && (outcome.kind === 'new' || outcome.kind === 'existing'))
+        keys.push({ principalId: caller.principal.id, key, fingerprint, authorizationId: outcome.record.id });
+    }
+
+    const records = outcomes.flatMap((outcome) => (outcome.kind === 'new' ? outcome.record : []));
+    const claims = claimsOfNew(core.policy, records.filter(isTransfer));
+    await writeTogether(tx, [...insertsOf(records), ...claims, insertAll(idempotencyKeys, keys)]);
+    return outcomes;
+  });
 }
 
-async function createUnderLock(
-  core: Core,
-  tx: Tx,
-  caller: Caller,
-  identities: string[],
-  request: Request,
-): Promise<Round> {
-  const { policy } = core;
-  const { fingerprint, key, transfer } = request;
-  const party = { principalId: caller.principal.id, clientId: caller.clientId };
-  const columns = { ...party, ...columnsOf(transfer), fingerprint };
-  const owners = { ofInvoice: policy.sharedChecks ? ('company' as const) : identities, ofAmount: identities };
-  const now = core.clock();
+/** The guards, in order. Each throws its refusal. */
+async function decide(core: Core, tx: Tx, facts: Facts, now: Date): Promise<Outcome> {
+  const { request, identities, freezes, keyUse, usage, candidates } = facts;
+  const { caller, fingerprint, transfer } = request;
+  const { id: principalId, issuer, subject } = caller.principal;
+  const { clientId } = caller;
 
-  const [, found] = await Promise.all([
-    lock(tx, [...identities, ...(transfer ? locksFor(transfer) : [])]),
-    readTogether(tx, {
-      identities: identitiesOf(party.principalId),
-      hasFreeze: anyFreezeOn(party),
-      keyUse: useOfKey(party.principalId, key),
-      usage: usageOf(policy, { ...columns, identities }, now),
-      candidateIds: transfer ? candidateIds(transfer, owners, now) : openIdsOf(party.principalId),
-    }),
-  ]);
-  const candidates = await readAuthorizations(tx, found.candidateIds);
-  const overdueOwners = [
-    ...(found.usage.hasOverdue ? identities : []),
-    ...candidates.filter((record) => isExpired(record, now)).map(({ principalId }) => principalId),
-  ];
-  if (overdueOwners.length > 0 || !isDeepStrictEqual(found.identities, identities))
-    return { kind: 'again', identities: found.identities, overdueOwners };
+  const overdueOwners = candidates
+    .filter((record) => isExpired(record, now))
+    .map((record) => record.principalId);
+  if (usage.hasOverdue) overdueOwners.push(...identities);
+  if (overdueOwners.length > 0 || !isDeepStrictEqual(identities, request.identities))
+    return { kind: 'again', identities, overdueOwners };
 
-  const freezes = found.hasFreeze ? await freezesOn(tx, party) : [];
   refuseIfBlocked(freezes);
-  if (found.keyUse)
-    return { kind: 'answered', record: await recordUnderKey(tx, found.keyUse, fingerprint), existing: true };
-
-  const verdict = judge({ ...party, identities, fingerprint, transfer }, candidates, now);
-  if (verdict.kind === 'existing') {
-    await writeTogether(tx, keyWrites(tx, key, verdict.record, fingerprint));
-    return { kind: 'answered', record: verdict.record, existing: true };
-  }
-
+  if (keyUse) return { kind: 'existing', record: await recordUnderKey(tx, keyUse, fingerprint) };
+  const verdict = judge({ principalId, identities, clientId, fingerprint, transfer }, candidates, now);
+  if (verdict.kind === 'existing') return verdict;
   refuseIfFrozen(freezes);
-  const { issuer, subject } = caller.principal;
-  const common = { id: newId('auth'), principal: { issuer, subject }, client: caller.clientId };
-  const terms = await request.draftTerms({ tx, common, identities, usage: found.usage });
+
+  const common = { id: newId('auth'), principal: { issuer, subject }, client: clientId };
+  const terms = await request.draftTerms({ tx, common, identities, usage });
+  const expiresAt = addSeconds(now, core.policy.lifetimes.pendingSeconds);
   const record: Authorization = {
-    ...columns,
-    ...begin(
-      addSeconds(now, policy.lifetimes.pendingSeconds),
-      terms.kind === 'transfer' && terms.second_approval,
-    ),
-    ...NO_RESULTS,
     id: terms.id,
+    principalId,
+    clientId,
     terms,
+    fingerprint,
     createdAt: now,
+    ...request.columns,
+    ...begin(expiresAt, terms.kind === 'transfer' && terms.second_approval),
+    ...NO_RESULTS,
   };
-  const claims = isTransfer(record) ? claimsOfNew(tx, policy, record) : [];
-  await insertAuthorization(tx, record, agentActor(caller), [
-    ...claims,
-    ...keyWrites(tx, key, record, fingerprint),
-  ]);
-  return { kind: 'answered', record, existing: false };
+  return { kind: 'new', record };
 }
 
 const NO_RESULTS = {
@@ -142,3 +105,8 @@ const NO_RESULTS = {
   adjustedMinor: 0n,
   returnedMinor: 0n,
 };
+
+function asRefused(error: unknown): Outcome {
+  if (error instanceof Refusal) return { kind: 'refused', refusal: error };
+  throw error;
+}

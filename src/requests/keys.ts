@@ -1,11 +1,10 @@
-import { sql, type SQL, type SQLWrapper } from 'drizzle-orm';
 import { idAndStatus } from '../authorizations/money-back.ts';
 import { readAuthorization } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
 import type { Db } from '../db/database.ts';
 import { parseDisplayText } from '../values/display-text.ts';
 import { Refusal } from '../values/refusal.ts';
-import { idempotencyKeys } from './tables.ts';
+import type { idempotencyKeys } from './tables.ts';
 
 const MAX_KEY_LENGTH = 255;
 
@@ -13,13 +12,6 @@ export type KeyUse = Pick<typeof idempotencyKeys.$inferSelect, 'authorizationId'
 
 export function parseKey(typed: string | undefined): string | null {
   return typed ? parseDisplayText('idempotency_key', typed, MAX_KEY_LENGTH) : null;
-}
-
-/** The call that this principal first made under this key, if any. */
-export function useOfKey(principalId: string, key: string | null): SQL<KeyUse | null> {
-  return sql`(
-    select json_build_object('authorizationId', authorization_id, 'fingerprint', fingerprint)
-    from idempotency_keys where principal_id = ${principalId} and key = ${key})`;
 }
 
 /** The record that a known key names, whatever its status. Other arguments under that key are refused. */
@@ -33,16 +25,4 @@ export async function recordUnderKey(db: Db, use: KeyUse, fingerprint: string): 
     'If this call is a retry, read that one with get_authorization. For a different request, use a new key.',
     record.id,
   );
-}
-
-/** The write that lets a key name a record, or none without a key. */
-export function keyWrites(
-  db: Db,
-  key: string | null,
-  { id, principalId }: Authorization,
-  fingerprint: string,
-): SQLWrapper[] {
-  return key
-    ? [db.insert(idempotencyKeys).values({ principalId, key, fingerprint, authorizationId: id })]
-    : [];
 }

@@ -10,7 +10,8 @@ import { parseDisplayText } from '../values/display-text.ts';
 import { parseId } from '../values/ids.ts';
 import { decimalAmount, parseMoney } from '../values/money.ts';
 import { Refusal } from '../values/refusal.ts';
-import { createRequest, type Requested } from './create.ts';
+import type { Requested } from './request.ts';
+import { submit } from './submit.ts';
 import type { Payable } from './duplicates.ts';
 import { parseKey } from './keys.ts';
 import type { Core } from '../authorizations/core.ts';
@@ -56,7 +57,8 @@ export async function requestTransfer(
   };
   const externalKey = transfer.external_id && externalKeyOf(transfer.external_id);
 
-  return createRequest(core, caller, {
+  return submit(core, {
+    caller,
     key: parseKey(request.idempotencyKey),
     fingerprint: canonicalDigest({ ...transfer, external_id: externalKey, cardId }).toString('base64url'),
     transfer,

@@ -1,13 +1,13 @@
-import { sql, type SQL } from 'drizzle-orm';
+import { sql } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
 import { expireOverdue } from '../authorizations/expire.ts';
 import { OPEN_UNTIL, STAYS_PAID } from '../authorizations/tables.ts';
-import { readTogether } from '../db/together.ts';
-import { readIdentities } from '../identity/links.ts';
+import { selectForEach } from '../db/bulk.ts';
+import type { Db } from '../db/database.ts';
+import { identitiesOf } from '../identity/links.ts';
 import type { Usage } from '../policy/limits.ts';
 import type { Policy } from '../policy/policy.ts';
 import { addSeconds, DAY_SECONDS, HOUR_SECONDS } from '../values/clock.ts';
-import { ownedBy } from './candidates.ts';
 
 /** Whose usage is wanted, and for what. Sums are in `currency`. */
 export interface Subject {
@@ -23,18 +23,26 @@ export interface Measured extends Usage {
   hasOverdue: boolean;
 }
 
+const INPUT = { identities: 'text[]', client: 'text', currency: 'text', account: 'text', amount: 'bigint' };
+
 type Row = [boolean, number, number, number, number, string, string, string, string, [string, string][]];
 
 /**
  * One pass over a person's open records and those that ended within 30 days. Open records always count, and paid
  * ones count from when they entered `processing`. So whichever open records are paid, no window passes its budget.
  */
-export function usageOf(policy: Policy, subject: Subject, now: Date): SQL<Measured> {
-  const { identities, clientId, currency, payeeAccount = null, amountMinor = null } = subject;
+export function loadUsage(db: Db, policy: Policy, subjects: Subject[], now: Date): Promise<Measured[]> {
   const ago = (seconds: number): string => addSeconds(now, -seconds).toISOString();
+  const inputs = subjects.map(({ identities, clientId, currency, payeeAccount, amountMinor }) => ({
+    identities,
+    client: clientId,
+    currency,
+    account: payeeAccount,
+    amount: amountMinor,
+  }));
 
   // `offset 0` has each row's conditions worked out once, and not again for every sum.
-  return sql`(
+  const usage = sql`(
     select json_build_array(
       count(*) filter (where is_overdue) > 0,
       count(*) filter (where is_open),
@@ -53,13 +61,14 @@ export function usageOf(policy: Policy, subject: Subject, now: Date): SQL<Measur
         finished_at is null or (processing_at > ${ago(30 * DAY_SECONDS)} and ${STAYS_PAID}) as counts,
         finished_at is null or processing_at > ${ago(DAY_SECONDS)} as in_day,
         created_at > ${ago(HOUR_SECONDS)} as in_hour,
-        client_id = ${clientId} as by_client,
-        currency = ${currency} as in_currency,
-        payee_account = ${payeeAccount} as to_payee,
-        reason = 'declined_by_person' and amount_minor = ${amountMinor?.toString() ?? null}
+        client_id = input.client as by_client,
+        currency = input.currency as in_currency,
+        payee_account = input.account as to_payee,
+        reason = 'declined_by_person' and amount_minor = input.amount
           and finished_at > ${ago(policy.lifetimes.declineCoolDownSeconds)} as is_declined
-      from authorizations where ${ownedBy(identities)} and ${OPEN_UNTIL} > ${ago(30 * DAY_SECONDS)}
-      offset 0) as recent)`.mapWith(measuredIn);
+      from authorizations where principal_id = any(input.identities) and ${OPEN_UNTIL} > ${ago(30 * DAY_SECONDS)}
+      offset 0) as recent)`;
+  return selectForEach(db, INPUT, inputs, usage.mapWith(measuredIn));
 }
 
 function measuredIn(row: Row): Measured {
@@ -90,19 +99,15 @@ function measuredIn(row: Row): Measured {
 }
 
 /** What a person has used of each limit, under both their identities, for each of these currencies. */
-export async function loadUsage(
+export async function usageByCurrency(
   core: Core,
   { principalId, clientId }: { principalId: string; clientId: string },
-  currencies: Iterable<string>,
+  currencies: string[],
 ): Promise<[currency: string, Usage][]> {
-  const identities = await readIdentities(core.db, principalId);
+  const identities = await identitiesOf(core.db, principalId);
   for (const id of identities) await expireOverdue(core, id);
-  const byCurrency: [string, Usage][] = [];
-  for (const currency of currencies) {
-    const { usage } = await readTogether(core.db, {
-      usage: usageOf(core.policy, { identities, clientId, currency }, core.clock()),
-    });
-    byCurrency.push([currency, usage]);
-  }
-  return byCurrency;
+  const subjects = currencies.map((currency) => ({ identities, clientId, currency }));
+  // That pool's connections plan this statement by the index, whatever share of all records is this person's.
+  const usages = await loadUsage(core.requestPool, core.policy, subjects, core.clock());
+  return usages.map((usage, place) => [currencies[place] ?? '', usage]);
 }

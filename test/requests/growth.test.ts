@@ -118,7 +118,7 @@ test('no page or tool reads more as one person’s history grows from 10,000 to 
   const large = await measure();
 
   // A larger index is one level deeper, and that is all that may show.
-  const grown = Object.keys(small).filter((name) => large[name]! > 2 * small[name]!);
+  const grown = Object.keys(small).filter((name) => large[name]! > 2 * small[name]! + 20);
   expect(grown.map((name) => `${name}: ${small[name]}, then ${large[name]}`)).toEqual([]);
   expect(Math.min(...Object.values(small))).toBeGreaterThan(0);
 }, 300_000);

@@ -6,7 +6,14 @@ import { createDatabase } from '../../../test/support/postgres.ts';
 import { insertCast, type Cast } from './cast.ts';
 import { sealHistory } from './seal.ts';
 
-const TABLES = ['authorizations', 'idempotency_keys', 'audit_events', 'audit_leaves'];
+const TABLES = [
+  'authorizations',
+  'idempotency_keys',
+  'invoice_claims',
+  'invoice_numbers',
+  'audit_events',
+  'audit_leaves',
+];
 
 /** For these connections only. The servers that are measured meet every trigger. */
 const BULK = {

@@ -1,5 +1,5 @@
 -- Emptying a table in the transaction that fills it lets PostgreSQL skip the write-ahead log.
-truncate authorizations, idempotency_keys;
+truncate authorizations, idempotency_keys, invoice_claims, invoice_numbers;
 
 insert into authorizations (id, principal_id, client_id, terms, created_at, fingerprint, amount_minor, currency,
   payee_account, payee_name_key, external_key, needs_approval, status, reason, stage, failed_assertions, sends,
@@ -15,6 +15,15 @@ from bench.records, lateral (select case when stage > 1 then at + (seconds - 1) 
 
 insert into idempotency_keys (principal_id, key, fingerprint, authorization_id)
 select principal_id, hex::uuid, rpad(hex, 43, hex), id from bench.records;
+
+insert into invoice_claims (authorization_id, principal_id, invoice_key, payee_account, payee_name_key, instalment,
+  repeat_of, unique_within)
+select id, principal_id, 'INV-' || n, account, name_key, 1, '', 'company' from bench.records where status = 'completed';
+
+insert into invoice_numbers (search_key, created_at, authorization_id)
+select concat_ws(' ', account, round(amount_minor / 100.0, 2), currency, replace(n::text, '0', '')), at, id from bench.records;
+
+insert into stamps (name, value) values ('invoice_claims', 'complete');
 
 -- As the sweep would have left them.
 insert into hourly_totals (hour, status, currency, records, amount_minor)

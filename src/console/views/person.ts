@@ -1,6 +1,6 @@
 import type { Core } from '../../authorizations/core.ts';
 import { listAuthorizations } from '../../requests/history.ts';
-import { loadUsage } from '../../requests/usage.ts';
+import { usageByCurrency } from '../../requests/usage.ts';
 import { linkedCards } from '../../cards/cards.ts';
 import { standingLinks } from '../../identity/links.ts';
 import { findPerson } from '../../identity/people.ts';
@@ -74,7 +74,7 @@ export async function personView(
 
 async function budgetsOf(core: Core, principalId: string): Promise<object[]> {
   const { currencies } = core.policy;
-  const usages = await loadUsage(core, { principalId, clientId: '' }, currencies.keys());
+  const usages = await usageByCurrency(core, { principalId, clientId: '' }, [...currencies.keys()]);
   return usages.map(([currency, usage]) => {
     const { per24Hours = 0n, per30Days = 0n } = currencies.get(currency) ?? {};
     const meter = (used: bigint, cap: bigint): object => ({

@@ -1,5 +1,5 @@
 import { CLIENT_CAPABILITIES_META_KEY, type ClientCapabilities } from '@modelcontextprotocol/server';
-import type { Requested } from '../../requests/create.ts';
+import type { Requested } from '../../requests/request.ts';
 import type { Call, Outcome } from '../exchange.ts';
 import { requestedResult } from '../record.ts';
 import { askForInput } from './input-required.ts';

@@ -1,5 +1,5 @@
 import { inputRequired, inputResponse } from '@modelcontextprotocol/server';
-import type { Requested } from '../../requests/create.ts';
+import type { Requested } from '../../requests/request.ts';
 import { getOwn } from '../../authorizations/read.ts';
 import { declineInClient } from '../../consent/withdraw.ts';
 import type { Authorization } from '../../authorizations/tables.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
-import type { Requested } from '../../requests/create.ts';
+import type { Requested } from '../../requests/request.ts';
 import type { Core } from '../../authorizations/core.ts';
 import { isFinal } from '../../authorizations/status.ts';
 import { declineInClient } from '../../consent/withdraw.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { loadUsage } from '../../requests/usage.ts';
+import { usageByCurrency } from '../../requests/usage.ts';
 import { headroomOf, type Headroom } from '../../policy/limits.ts';
 import { parseCurrency } from '../../values/currency.ts';
 import { decimalAmount } from '../../values/money.ts';
@@ -41,8 +41,8 @@ export const getLimitsTool = defineTool({
   output: limitsView,
   async run({ core, caller: { principal, clientId } }, { currency }) {
     const { policy } = core;
-    const codes = currency === undefined ? policy.currencies.keys() : [parseCurrency(currency)];
-    const usages = await loadUsage(core, { principalId: principal.id, clientId }, codes);
+    const codes = currency === undefined ? [...policy.currencies.keys()] : [parseCurrency(currency)];
+    const usages = await usageByCurrency(core, { principalId: principal.id, clientId }, codes);
     const currencies = usages.map(([code, usage]) =>
       limitsIn(code, headroomOf(policy, clientId, code, usage)),
     );

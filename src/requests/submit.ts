@@ -1,0 +1,63 @@
+import DataLoader from 'dataloader';
+import type { Core } from '../authorizations/core.ts';
+import { expireOverdue } from '../authorizations/expire.ts';
+import { isOutage } from '../db/outage.ts';
+import { columnsOf } from './columns.ts';
+import { createRequests, locksOf, type Outcome } from './create.ts';
+import type { PersonsRequest, Request, Requested } from './request.ts';
+
+/** A round is repeated only to take a linked identity's lock too, or after expiring what was overdue. */
+const MAX_ROUNDS = 10;
+
+/** Calls that arrive within 2 ms share a transaction, and so its round trips and its commit. */
+const SHARING = { cache: false, maxBatchSize: 50, batchScheduleFn: (go: () => void) => setTimeout(go, 2) };
+
+const loaders = new WeakMap<Core, DataLoader<PersonsRequest, Outcome>>();
+
+/** Takes one tool call to `createRequests`. Gives its record, or throws its refusal. */
+export async function submit(core: Core, request: Request): Promise<Requested> {
+  const loader = loaders.get(core) ?? new DataLoader((requests) => createInTurns(core, requests), SHARING);
+  loaders.set(core, loader);
+
+  const columns = columnsOf(request.transfer);
+  let identities = [request.caller.principal.id];
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const outcome = await loader.load({ ...request, columns, identities });
+    if (outcome.kind === 'refused') throw outcome.refusal;
+    if (outcome.kind !== 'again') return { record: outcome.record, existing: outcome.kind === 'existing' };
+    identities = outcome.identities;
+    // Ended for good first: a replica whose clock is behind must not pay what this call took for expired.
+    for (const principalId of new Set(outcome.overdueOwners)) await expireOverdue(core, principalId);
+  }
+  throw new Error('The records that a request depends on kept changing');
+}
+
+/** A request that needs a lock of an earlier one waits for a later transaction, and so sees that one's result. */
+async function createInTurns(core: Core, requests: readonly PersonsRequest[]): Promise<(Outcome | Error)[]> {
+  const turns: PersonsRequest[][] = [];
+  const firstFreeTurn = new Map<string, number>();
+  for (const request of requests) {
+    const locks = locksOf([request]);
+    const turn = Math.max(...locks.map((name) => firstFreeTurn.get(name) ?? 0));
+    (turns[turn] ??= []).push(request);
+    for (const name of locks) firstFreeTurn.set(name, turn + 1);
+  }
+
+  const outcomes = new Map<PersonsRequest, Outcome | Error | undefined>();
+  for (const turn of turns) {
+    const results = await createOrSplit(core, turn);
+    for (const [place, request] of turn.entries()) outcomes.set(request, results[place]);
+  }
+  return requests.map((request) => outcomes.get(request) ?? new Error('Each request has an outcome'));
+}
+
+/** After an error that is no outage nothing was written, and one call's bad value must not fail the others. */
+async function createOrSplit(core: Core, requests: PersonsRequest[]): Promise<(Outcome | Error)[]> {
+  try {
+    return await createRequests(core, requests);
+  } catch (error) {
+    if (isOutage(error)) throw error;
+    if (requests.length === 1) return [error as Error];
+    return (await Promise.all(requests.map((request) => createOrSplit(core, [request])))).flat();
+  }
+}
