@@ -73,13 +73,13 @@ export const GUARDS: Guard[] = [
   ),
   guard('The passkey is the signer’s', 'other-passkey/transfer', [
     ASSERTION,
-    'await activePasskeys(tx, principalId)',
-    'await tx.select().from(passkeys)',
+    'activePasskeys(tx, principalId)',
+    'tx.select().from(passkeys)',
   ]),
   guard('A challenge is answered once', 'replayed-assertion/transfer', [
     ASSERTION,
-    '!(await spendNonce(tx, { nonce, principalId, occasion }, now))',
-    'false',
+    'if (!spent)',
+    'if (false)',
   ]),
   guard('The assertion is over these terms', 'other-terms/transfer', [
     ASSERTION,

@@ -1,4 +1,5 @@
-import { and, asc, eq } from 'drizzle-orm';
+import { and, asc, eq, sql } from 'drizzle-orm';
+import { builtOnce } from '../db/built-once.ts';
 import type { Db } from '../db/database.ts';
 import type { Principal } from '../identity/principal.ts';
 import { parseId } from '../values/ids.ts';
@@ -21,13 +22,16 @@ export async function getOwn(core: Core, principal: Principal, typedId: string):
   return upToDate(core, record);
 }
 
-/** Oldest first, and as stored: some may be overdue. The policy bounds how many there are. */
-export function openAuthorizations(db: Db, principalId: string): Promise<Authorization[]> {
-  return db
+const open = builtOnce((db) =>
+  db
     .select(AUTHORIZATION)
     .from(authorizations)
-    .where(and(eq(authorizations.principalId, principalId), STILL_OPEN))
+    .where(and(eq(authorizations.principalId, sql.placeholder('principalId')), STILL_OPEN))
     .orderBy(asc(authorizations.createdAt))
-    .prepare('open_authorizations')
-    .execute();
+    .prepare('open_authorizations'),
+);
+
+/** Oldest first, and as stored: some may be overdue. The policy bounds how many there are. */
+export function openAuthorizations(db: Db, principalId: string): Promise<Authorization[]> {
+  return open(db).execute({ principalId });
 }

@@ -1,7 +1,8 @@
-import { and, eq, inArray, type SQL } from 'drizzle-orm';
+import { and, eq, sql, type SQL } from 'drizzle-orm';
 import { SYSTEM, type Actor } from '../audit/events.ts';
 import { recordAndNotify } from '../audit/notifications.ts';
 import { auditEvents } from '../audit/tables.ts';
+import { builtOnce } from '../db/built-once.ts';
 import { insertAll } from '../db/bulk.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { lockPrincipal } from '../db/locks.ts';
@@ -23,19 +24,28 @@ export interface Cause {
   result?: Partial<Pick<Authorization, 'providerRef' | 'statement' | 'linkedCard'>>;
 }
 
-export async function readAuthorization(db: Db, id: string): Promise<Authorization | undefined> {
-  const [record] = await db
+const byId = builtOnce((db) =>
+  db
     .select(AUTHORIZATION)
     .from(authorizations)
-    .where(eq(authorizations.id, id))
-    .prepare('read_authorization')
-    .execute();
-  return record;
+    .where(eq(authorizations.id, sql.placeholder('id')))
+    .prepare('authorization'),
+);
+
+const byIds = builtOnce((db) =>
+  db
+    .select(AUTHORIZATION)
+    .from(authorizations)
+    .where(sql`id = any(${sql.placeholder('ids')}::text[])`)
+    .prepare('authorizations'),
+);
+
+export async function readAuthorization(db: Db, id: string): Promise<Authorization | undefined> {
+  return (await byId(db).execute({ id }))[0];
 }
 
 export async function readAuthorizations(db: Db, ids: string[]): Promise<Authorization[]> {
-  if (ids.length === 0) return [];
-  return db.select(AUTHORIZATION).from(authorizations).where(inArray(authorizations.id, ids));
+  return ids.length === 0 ? [] : byIds(db).execute({ ids });
 }
 
 /** The writes that store new records, each with its `requested` event (G6). */

@@ -1,6 +1,7 @@
-import { eq, lt } from 'drizzle-orm';
+import { eq, lt, sql } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
 import { AUTHORIZATION, authorizations, type Authorization } from '../authorizations/tables.ts';
+import { builtOnce } from '../db/built-once.ts';
 import type { Db, Tx } from '../db/database.ts';
 import type { CardForm } from '../providers/contract.ts';
 import { secretDigest } from '../values/digest.ts';
@@ -58,17 +59,20 @@ export function isSameBrowser(
   return secretDigest(cookieOf(attempt.id) ?? '') === attempt.cookieDigest;
 }
 
+const byState = builtOnce((db) =>
+  db
+    .select({ attempt: attempts, record: AUTHORIZATION })
+    .from(attempts)
+    .innerJoin(authorizations, eq(authorizations.id, attempts.authorizationId))
+    .where(eq(attempts.stateDigest, sql.placeholder('digest')))
+    .prepare('attempt'),
+);
+
 export async function findAttempt(
   db: Db,
   state: string,
 ): Promise<{ attempt: Attempt; record: Authorization } | undefined> {
-  const [found] = await db
-    .select({ attempt: attempts, record: AUTHORIZATION })
-    .from(attempts)
-    .innerJoin(authorizations, eq(authorizations.id, attempts.authorizationId))
-    .where(eq(attempts.stateDigest, secretDigest(state)))
-    .prepare('find_attempt')
-    .execute();
+  const [found] = await byState(db).execute({ digest: secretDigest(state) });
   return found;
 }
 

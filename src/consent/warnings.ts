@@ -1,5 +1,4 @@
 import { sql, type SQL } from 'drizzle-orm';
-import { eventsOf } from '../audit/events.ts';
 import type { Core } from '../authorizations/core.ts';
 import { STAYS_PAID, type Authorization } from '../authorizations/tables.ts';
 import { isTransfer, type Transfer } from '../authorizations/terms.ts';
@@ -37,19 +36,13 @@ export async function review(reader: Reader, record: Authorization): Promise<Rev
   const owners = await ownersFor(db, policy, record.principalId);
   const [history, related] = await Promise.all([
     historyOf(reader, owners, record),
-    isTransfer(record) ? findRelated(db, owners, record) : [],
+    isTransfer(record) ? findRelated(db, { ofInvoice: owners, ofAmount: owners }, record) : [],
   ]);
   const applies: Partial<Record<Warning, boolean>> = {
     ...(isTransfer(record) && transferWarnings(reader, record, history, related)),
     stranger_visit: history.hadStranger,
   };
   return { warnings: WARNINGS.filter((warning) => applies[warning]), related };
-}
-
-/** What the person was warned of when they signed. */
-export async function warningsAtSigning({ db }: Reader, record: Authorization): Promise<Warning[]> {
-  const signatures = await eventsOf(db, record.id, 'signed');
-  return [...new Set(signatures.flatMap(({ data }) => (data.warnings ?? []) as Warning[]))];
 }
 
 type History = Record<'paidName' | 'paidNameAndAccount' | 'hadStranger', boolean>;

@@ -1,4 +1,5 @@
-import { and, eq, gt, lt } from 'drizzle-orm';
+import { and, eq, gt, lt, sql } from 'drizzle-orm';
+import { builtOnce } from '../db/built-once.ts';
 import type { Db } from '../db/database.ts';
 import { secretDigest } from '../values/digest.ts';
 import { newSecret } from '../values/ids.ts';
@@ -35,14 +36,22 @@ export async function startSession(db: Db, signedIn: SignedIn, now: Date, expire
   return cookie;
 }
 
-export async function findSession(db: Db, cookie: string, now: Date): Promise<Session | undefined> {
-  const [row] = await db
+const liveSession = builtOnce((db) =>
+  db
     .select()
     .from(sessions)
     .innerJoin(people, eq(people.id, sessions.personId))
-    .where(and(eq(sessions.cookieDigest, secretDigest(cookie)), gt(sessions.expiresAt, now)))
-    .prepare('find_session')
-    .execute();
+    .where(
+      and(
+        eq(sessions.cookieDigest, sql.placeholder('digest')),
+        gt(sessions.expiresAt, sql.placeholder('now')),
+      ),
+    )
+    .prepare('session'),
+);
+
+export async function findSession(db: Db, cookie: string, now: Date): Promise<Session | undefined> {
+  const [row] = await liveSession(db).execute({ digest: secretDigest(cookie), now: now.toISOString() });
   if (!row) return undefined;
   const { id, issuer, subject } = row.people;
   return {

@@ -99,11 +99,13 @@ export async function checkAssertion<Terms extends object>(
   { nonce, credential }: AssertionAnswer,
 ): Promise<Signed<Terms> | BadAssertion> {
   const now = context.clock();
-  if (!(await spendNonce(tx, { nonce, principalId, occasion }, now)))
-    return { kind: 'bad_assertion', fault: 'stale_challenge' };
+  const [spent, owned] = await Promise.all([
+    spendNonce(tx, { nonce, principalId, occasion }, now),
+    activePasskeys(tx, principalId),
+  ]);
+  if (!spent) return { kind: 'bad_assertion', fault: 'stale_challenge' };
 
   // The library does not ask whose credential it is.
-  const owned = await activePasskeys(tx, principalId);
   const passkey = owned.find(({ credentialId }) => credentialId === credential.id);
   if (!passkey) return { kind: 'bad_assertion', fault: 'unknown_passkey' };
 

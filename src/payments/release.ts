@@ -50,15 +50,15 @@ export async function release(
 
 async function recheck(core: Core, tx: Tx, record: Transfer, consent: Consent): Promise<Verdict> {
   const { card, payee } = record.terms;
-  if (await isFrozen(tx, record)) return { kind: 'stop', reason: 'frozen' };
+  const [frozen, doubles] = await Promise.all([isFrozen(tx, record), findDoubles(tx, core.policy, record)]);
+  if (frozen) return { kind: 'stop', reason: 'frozen' };
+  if (doubles.length > 0) return { kind: 'stop', reason: 'invoice_already_paid' };
 
   const fromCard = card ? await cardFunding(core, tx, record) : undefined;
   const funding = consent.source === 'grant' ? consent : fromCard;
   if (!funding || (card && !fromCard)) return { kind: 'stop', reason: 'card_unusable' };
 
   if (!isAllowedPayee(core.policy, payee)) return { kind: 'stop', reason: 'payee_not_allowed' };
-  if ((await findDoubles(tx, core.policy, record)).length > 0)
-    return { kind: 'stop', reason: 'invoice_already_paid' };
   return { kind: 'go', funding };
 }
 

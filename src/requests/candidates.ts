@@ -107,12 +107,12 @@ export function findCandidates(db: Db, searches: Search[], at: Date): Promise<st
 }
 
 /** The other records that a stored transfer is like, as things stand now. */
-export async function findRelated(db: Db, owners: Owners, record: Transfer): Promise<Related[]> {
+export async function findRelated(db: Db, owners: Search['owners'], record: Transfer): Promise<Related[]> {
   const { id, terms, createdAt } = record;
   const search = {
     transfer: terms,
     columns: record,
-    owners: { ofInvoice: owners, ofAmount: owners },
+    owners,
     skipsNumberedAmounts: false,
   };
   const [ids = []] = await findCandidates(db, [search], createdAt);

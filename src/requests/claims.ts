@@ -48,7 +48,7 @@ export async function freeInvoice(tx: Tx, { id }: Stored): Promise<void> {
 
 /** The other payments of this transfer's invoice. It locks the invoice, so the answer holds until the commit. */
 export async function findDoubles(tx: Tx, policy: Policy, record: Transfer): Promise<Transfer[]> {
-  const owners = await ownersFor(tx, policy, record.principalId);
+  const owners = { ofInvoice: await ownersFor(tx, policy, record.principalId), ofAmount: [] };
   const [, related] = await Promise.all([
     lock(tx, locksFor([record.terms])),
     findRelated(tx, owners, record),
