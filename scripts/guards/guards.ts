@@ -71,11 +71,12 @@ export const GUARDS: Guard[] = [
     ],
     [SIGN_IN, 'cookies.read(request, pendingCookie(state))', 'globalThis[state]'],
   ),
-  guard('The passkey is the signer’s', 'other-passkey/transfer', [
-    ASSERTION,
-    'activePasskeys(tx, principalId)',
-    'tx.select().from(passkeys)',
-  ]),
+  guard(
+    'The passkey is the signer’s',
+    'other-passkey/transfer',
+    [ASSERTION, 'activePasskeys(tx, principalId)', 'tx.select().from(passkeys)'],
+    [ASSERTION, 'declare const verified', `import { passkeys } from './tables.ts'; declare const verified`],
+  ),
   guard('A challenge is answered once', 'replayed-assertion/transfer', [
     ASSERTION,
     'if (!spent)',

@@ -1,4 +1,4 @@
-import { eventsOf, type Actor } from '../audit/events.ts';
+import type { Actor } from '../audit/events.ts';
 import { providerOf, type Core } from '../authorizations/core.ts';
 import { isSignable, lacksApproval } from '../authorizations/lifecycle.ts';
 import { isFinal } from '../authorizations/status.ts';

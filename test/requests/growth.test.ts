@@ -25,7 +25,12 @@ const [{ account, person }, olga] = [await newUser(sandbox), await newOperator(s
 const [personId, agentId] = [account, 'agent'].map((subject) => principalOf(sandbox.identityUrl, subject).id);
 const agent = await agentFor(sandbox, 'agent');
 await person.arrive();
-const link = { type: 'link', principal_id: personId!, agent_issuer: sandbox.identityUrl, agent_subject: 'agent' } as const;
+const link = {
+  type: 'link',
+  principal_id: personId!,
+  agent_issuer: sandbox.identityUrl,
+  agent_subject: 'agent',
+} as const;
 await actAsHost(sandbox.core, 'test', { action: link, note: 'One person.' });
 await person.post('/account/link/sign', await person.answer('/account/link'));
 
@@ -72,12 +77,17 @@ async function measure() {
   const moved = await agent.transfer({ payee: newPayee('Acme Supplies GmbH') });
   const unknown = await agent.transfer({ payee: newPayee() });
   const toPay = await agent.transfer(usual);
-  const tool = (name: string, args = {}) => async () => expect((await agent.call(name, args)).isError).toBe(false);
-  const page = (browser: typeof person, path: string) => async () => expect((await browser.open(path)).status).toBe(200);
+  const tool =
+    (name: string, args = {}) =>
+    async () =>
+      expect((await agent.call(name, args)).isError).toBe(false);
+  const page = (browser: typeof person, path: string) => async () =>
+    expect((await browser.open(path)).status).toBe(200);
   const search = (query: string) => page(olga, `/console/authorizations?${query}`);
   const uses: Record<string, () => Promise<unknown>> = {
     request_transfer: () => agent.transfer(usual),
-    'a refused request': () => agent.call('request_transfer', { ...usual, currency: 'EUR', payee_id: 'acme' }),
+    'a refused request': () =>
+      agent.call('request_transfer', { ...usual, currency: 'EUR', payee_id: 'acme' }),
     link_card: () => agent.cardLink(),
     get_limits: tool('get_limits'),
     list: tool('list_authorizations'),
@@ -106,7 +116,9 @@ async function measure() {
 
   const pages: Record<string, number> = {};
   for (const [name, use] of Object.entries(uses)) pages[name] = await pagesReadBy(use);
-  const { record } = await agent.call<{ authorizations: { id: string }[] }>('list_authorizations', { status: 'open' });
+  const { record } = await agent.call<{ authorizations: { id: string }[] }>('list_authorizations', {
+    status: 'open',
+  });
   for (const { id } of record.authorizations) await agent.call('cancel_authorization', { id });
   return pages;
 }

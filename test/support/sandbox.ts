@@ -57,7 +57,7 @@ export function sandboxControls({ identityUrl, bankUrl }: { identityUrl: string;
 /** The whole sandbox in this process, on a database of its own. */
 export async function startTestSandbox({
   database: kind = 'postgres',
- postgresUrl = process.env.TEST_POSTGRES_URL!,
+  postgresUrl = process.env.TEST_POSTGRES_URL!,
   adjust = (settings) => settings,
 }: Options = {}) {
   const databaseUrl = kind === 'postgres' ? await createDatabase(postgresUrl) : '';
@@ -85,7 +85,8 @@ export async function startTestSandbox({
     },
     /** After this, no job runs unless a test runs it. */
     async stopJobs() {
-      for (const name of [...JOB_NAMES, SWEEP]) await (sandbox.server.core.jobs as JobQueue).boss.offWork(name);
+      for (const name of [...JOB_NAMES, SWEEP])
+        await (sandbox.server.core.jobs as JobQueue).boss.offWork(name);
     },
     /** Another server on the same database and public origin, reached at its own port. */
     async addReplica(adjustReplica = (settings: ServerSettings) => settings) {
