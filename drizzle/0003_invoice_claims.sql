@@ -29,11 +29,13 @@ CREATE TABLE "invoice_numbers" (
 );
 --> statement-breakpoint
 DROP INDEX "authorizations_one_per_external_id";--> statement-breakpoint
+DROP INDEX "authorizations_one_repeat";--> statement-breakpoint
 DROP INDEX "authorizations_by_payee_account";--> statement-breakpoint
 CREATE INDEX "double_payments_open" ON "double_payments" USING btree ("found_at") WHERE resolved_at is null;--> statement-breakpoint
 CREATE UNIQUE INDEX "invoice_claims_once" ON "invoice_claims" USING btree ("invoice_key","payee_account","instalment","repeat_of","unique_within");--> statement-breakpoint
 CREATE INDEX "authorizations_same_amount" ON "authorizations" USING btree ("payee_account","amount_minor",coalesce(finished_at, 'infinity'));--> statement-breakpoint
 CREATE INDEX "authorizations_paid_payees" ON "authorizations" USING btree ("payee_name_key","payee_account") WHERE status = 'completed';--> statement-breakpoint
+CREATE INDEX "authorizations_repeats" ON "authorizations" USING btree ("repeat_of") WHERE repeat_of is not null;--> statement-breakpoint
 CREATE INDEX "authorizations_final_history" ON "authorizations" USING btree ("principal_id","status",(currency is not null),"created_at","id") WHERE finished_at is not null;--> statement-breakpoint
 CREATE INDEX "authorizations_clients" ON "authorizations" USING btree ("principal_id","client_id") WHERE finished_at is not null;--> statement-breakpoint
 CREATE FUNCTION free_invoice() RETURNS trigger LANGUAGE plpgsql AS $$

@@ -18,9 +18,7 @@ import type { Funding, BookingDetails } from '../providers/contract.ts';
 import type { FinalStatus, Reason, Status } from './status.ts';
 import type { Terms } from './terms.ts';
 
-// A query uses a partial index only if it repeats the condition, so both take it from here.
-export const OPEN_OR_COMPLETED = sql`(finished_at is null or status = 'completed')`;
-
+// A query uses a partial index or an indexed expression only if it repeats it, so both take it from here.
 export const IS_TRANSFER = sql`(currency is not null)`;
 
 /**
@@ -45,6 +43,9 @@ const RETURNED = cameBack('%return');
 
 /** Paid, and not returned in full. A refund or a chargeback leaves a payment made. */
 export const STAYS_PAID = sql`(authorizations.status = 'completed' and ${RETURNED} < authorizations.amount_minor)`;
+
+/** Open or paid: it holds its invoice and its share of the budgets. `stands` says the same of a record in hand. */
+export const STANDS = sql`(authorizations.finished_at is null or ${STAYS_PAID})`;
 
 /** Triggers freeze everything above `status`, and the whole row once it is final. */
 export const authorizations = pgTable(
@@ -100,9 +101,9 @@ export const authorizations = pgTable(
       index('authorizations_paid_payees')
         .on(table.payeeNameKey, table.payeeAccount)
         .where(sql`status = 'completed'`),
-      uniqueIndex('authorizations_one_repeat')
+      index('authorizations_repeats')
         .on(table.repeatOf)
-        .where(sql`repeat_of is not null and ${OPEN_OR_COMPLETED}`),
+        .where(sql`repeat_of is not null`),
       index('authorizations_final_history')
         .on(table.principalId, table.status, IS_TRANSFER, table.createdAt, table.id)
         .where(final),

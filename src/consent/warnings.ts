@@ -52,17 +52,18 @@ async function historyOf(
   owners: Owners,
   { id, payeeNameKey, payeeAccount }: Authorization,
 ): Promise<History> {
-  // The first paid account from `from` on. As a range in the index's order, because a planner that takes the name
-  // to be common would search the whole table for it. A payment that came back in full vouches for nothing.
-  const paidAccount = (from: string | null): SQL => sql`(
+  // The first such account from `from` on. As a range in the index's order, because a planner that takes the name
+  // to be common would search the whole table for it.
+  const firstAccount = (from: string | null, isPaid: SQL): SQL => sql`(
     select payee_account from authorizations
     where (payee_name_key, payee_account) >= (${payeeNameKey}, ${from}) and payee_name_key <= ${payeeNameKey}
-      and ${STAYS_PAID} and ${ownedBy(owners)}
+      and ${isPaid} and ${ownedBy(owners)}
     order by payee_name_key, payee_account limit 1)`;
   const [history] = await db
     .select({
-      paidName: sql<boolean>`${paidAccount('')} is not null`,
-      paidNameAndAccount: sql<boolean>`coalesce(${paidAccount(payeeAccount)} = ${payeeAccount}, false)`,
+      // A returned payment vouches for no account, but its name stays known: "it bounced, use our new one" is a fraud.
+      paidName: sql<boolean>`${firstAccount('', sql`status = 'completed'`)} is not null`,
+      paidNameAndAccount: sql<boolean>`coalesce(${firstAccount(payeeAccount, STAYS_PAID)} = ${payeeAccount}, false)`,
       hadStranger: sql<boolean>`exists (select from audit_events where authorization_id = ${id} and type = ${STRANGER_VISIT})`,
     })
     .from(sql`(values (1)) as one_row`)

@@ -4,10 +4,15 @@ import type { Review } from '../consent/warnings.ts';
 import { displayMoney } from '../values/money.ts';
 import { WARNING_MESSAGES } from './messages.ts';
 
-/** For a payer and an approver alike. Of other instalments it gives the sums, and nothing about any one. */
+/**
+ * For a payer and an approver alike. Of other instalments it gives only the sum that was paid to this account, or
+ * a guessed invoice number would show a colleague's amounts.
+ */
 export function warningMessages(record: Authorization, { warnings, related }: Review): string[] {
   const others = related
-    .filter(({ relation }) => relation === 'other_instalment')
+    .filter(
+      (other) => other.relation === 'other_instalment' && other.record.payeeAccount === record.payeeAccount,
+    )
     .map((other) => other.record);
   return warnings.map((warning) =>
     warning === 'further_instalment' && !record.finishedAt
@@ -18,8 +23,12 @@ export function warningMessages(record: Authorization, { warnings, related }: Re
 
 function paidSoFar(instalments: Transfer[]): string {
   const paid = totalOf(instalments.filter(({ finishedAt }) => finishedAt));
-  const open = totalOf(instalments.filter(({ finishedAt }) => !finishedAt));
-  return `Paid on it so far: ${paid || 'nothing through Countersign'}.${open && ` Also requested: ${open}.`}`;
+  const open = instalments.some(({ finishedAt }) => !finishedAt)
+    ? ' Another payment on it is still open.'
+    : '';
+  return paid
+    ? `Paid on it so far: ${paid}.${open}`
+    : `No payment under this number to this account is known here.${open}`;
 }
 
 /** Less what came back. */

@@ -1,5 +1,5 @@
 import { and, asc, eq, isNotNull, sql } from 'drizzle-orm';
-import { authorizations, OPEN_OR_COMPLETED, STAYS_PAID } from '../authorizations/tables.ts';
+import { authorizations, STANDS } from '../authorizations/tables.ts';
 import type { TransferTerms } from '../authorizations/terms.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { lock } from '../db/locks.ts';
@@ -43,13 +43,13 @@ async function claimBatch(tx: Tx, after: Cursor | undefined): Promise<Cursor | u
       principalId,
       createdAt,
       terms: sql<TransferTerms>`terms`,
-      stands: sql<boolean>`finished_at is null or ${STAYS_PAID}`,
+      stands: sql<boolean>`${STANDS}`,
     })
     .from(authorizations)
     .where(
       and(
         isNotNull(amountMinor),
-        OPEN_OR_COMPLETED,
+        sql`(finished_at is null or status = 'completed')`,
         after && sql`(${createdAt}, ${id}) > (${after.createdAt.toISOString()}, ${after.id})`,
       ),
     )

@@ -1,6 +1,6 @@
 import { sql, type SQL } from 'drizzle-orm';
 import { readAuthorizations } from '../authorizations/store.ts';
-import { OPEN_OR_COMPLETED, OPEN_UNTIL, STAYS_PAID } from '../authorizations/tables.ts';
+import { OPEN_UNTIL, STANDS } from '../authorizations/tables.ts';
 import type { Transfer } from '../authorizations/terms.ts';
 import { selectForEach } from '../db/bulk.ts';
 import type { Db } from '../db/database.ts';
@@ -14,8 +14,6 @@ import { invoiceKeyOf, searchDigitsOf } from '../values/invoice-number.ts';
 
 /** For a number or an amount that many payments share, such as a customer number. An invoice key has no limit. */
 const NEWEST = sql.raw('20');
-
-const STANDS = sql`(finished_at is null or ${STAYS_PAID})`;
 
 /** Whose records count: some principals', or the whole company's. */
 export type Owners = readonly string[] | 'company';
@@ -102,7 +100,7 @@ export function findCandidates(db: Db, searches: Search[], at: Date): Promise<st
       order by ${OPEN_UNTIL} desc limit ${NEWEST})
     union all
     select id from authorizations
-    where input.repeat_of is not null and (id = input.repeat_of or repeat_of = input.repeat_of) and ${OPEN_OR_COMPLETED})`;
+    where input.repeat_of is not null and (id = input.repeat_of or repeat_of = input.repeat_of))`;
   return selectForEach(db, INPUT, inputs, ids);
 }
 

@@ -60,18 +60,18 @@ export function numberRows({ id, terms, createdAt }: Stored): (typeof invoiceNum
   return searchKeysOf(terms).map((searchKey) => ({ searchKey, createdAt, authorizationId: id }));
 }
 
-/** One, or none for a transfer with no invoice number. */
+/** One, or none for a transfer with no invoice number that is no repeat. */
 function claimRows(
   { sharedChecks }: Rules,
   { id, principalId, terms }: Stored,
 ): (typeof invoiceClaims.$inferInsert)[] {
   const invoiceKey = invoiceKeyOf(terms.external_id);
-  if (invoiceKey === null) return [];
+  if (invoiceKey === null && terms.repeat_of === null) return [];
   return [
     {
       authorizationId: id,
       principalId,
-      invoiceKey,
+      invoiceKey: invoiceKey ?? '',
       payeeAccount: accountKey(terms.payee),
       payeeNameKey: nameKey(terms.payee.name),
       instalment: terms.instalment ?? 1,

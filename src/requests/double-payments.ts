@@ -2,7 +2,7 @@ import { and, asc, eq, isNull, or, sql, type Column, type SQL } from 'drizzle-or
 import { SYSTEM } from '../audit/events.ts';
 import { recordAndNotify, type Outbox } from '../audit/notifications.ts';
 import type { Core } from '../authorizations/core.ts';
-import { STAYS_PAID } from '../authorizations/tables.ts';
+import { STANDS } from '../authorizations/tables.ts';
 import type { Transfer } from '../authorizations/terms.ts';
 import type { Db, Tx } from '../db/database.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -45,7 +45,7 @@ export function openDoublePayments(
 ): Promise<DoublePayment[]> {
   const { authorizationId, otherId, foundAt } = doublePayments;
   const payerOf = (id: Column): SQL =>
-    sql`(select principal_id from authorizations where id = ${id} and (finished_at is null or ${STAYS_PAID}))`;
+    sql`(select principal_id from authorizations where id = ${id} and ${STANDS})`;
   const [one, other] = [payerOf(authorizationId), payerOf(otherId)];
   return db
     .select()

@@ -28,8 +28,8 @@ export function duplicateRefusal(
         'already_requested',
         `${earlier} has this external_id and payee name, but the account differs. That is how invoice fraud looks.`,
         'Do not pay it. Tell the user to check the account with the payee, by a channel that they already trust. ' +
-          'If the earlier account was the wrong one, have that request cancelled or its return recorded, and then ' +
-          'send this call again with the same external_id.',
+          'If the earlier request is the wrong one and still open, have it cancelled, and send this call again. ' +
+          `A new account must be confirmed by the payee first. ${further}`,
         id,
       );
     case 'similar_number':
@@ -56,19 +56,29 @@ export function duplicateRefusal(
   }
 }
 
-/** `repeat` is the one that the named transfer already has. */
-export function invalidRepeat(repeat?: Transfer): Refusal {
-  if (repeat) {
-    return new Refusal(
-      'invalid_repeat',
-      `That transfer has had its one repeat, ${idAndStatus(repeat)}.`,
-      `For one more, send this call with repeat_of: "${repeat.id}" once that has completed.`,
-      repeat.id,
-    );
-  }
+export function notRepeatable(): Refusal {
   return new Refusal(
     'invalid_repeat',
     'repeat_of does not name a completed transfer of this amount, currency and payee account.',
     'Find the earlier transfer with list_authorizations. If this payment repeats none, send the same call without repeat_of.',
+  );
+}
+
+export function repeatOfReturned({ id, repeatOf }: Transfer): Refusal {
+  const how = repeatOf ? `with repeat_of: "${repeatOf}"` : 'without repeat_of';
+  return new Refusal(
+    'invalid_repeat',
+    `${id} was returned in full, so it was never paid.`,
+    `To pay it now, send the same call ${how}.`,
+    id,
+  );
+}
+
+export function alreadyRepeated(repeat: Transfer): Refusal {
+  return new Refusal(
+    'invalid_repeat',
+    `That transfer has had its one repeat, ${idAndStatus(repeat)}.`,
+    `For one more, send this call with repeat_of: "${repeat.id}" once that has completed.`,
+    repeat.id,
   );
 }

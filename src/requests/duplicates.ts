@@ -4,7 +4,7 @@ import type { Authorization } from '../authorizations/tables.ts';
 import { isTransfer, type Transfer, type TransferTerms } from '../authorizations/terms.ts';
 import { accountKey, nameKey } from '../payees/payee.ts';
 import { addSeconds, DAY_SECONDS } from '../values/clock.ts';
-import { duplicateRefusal, invalidRepeat } from './duplicate-messages.ts';
+import { alreadyRepeated, duplicateRefusal, notRepeatable, repeatOfReturned } from './duplicate-messages.ts';
 import { invoiceKeyOf, mayBeOneInvoice } from '../values/invoice-number.ts';
 
 export const DUPLICATE_WINDOW_SECONDS = DAY_SECONDS;
@@ -25,6 +25,8 @@ const RELATIONS = [
   'similar_number',
   /** One of the three above, but for another instalment. */
   'other_instalment',
+  /** Both repeat one transfer. */
+  'same_repeat',
   /** The same account and amount, and the other is open or was paid in the last 24 hours. */
   'same_amount',
 ] as const;
@@ -56,6 +58,7 @@ function relationOf(
 ): Relation | undefined {
   const byInvoice = invoiceRelationOf(transfer, other);
   if (byInvoice) return transfer.instalment === other.instalment ? byInvoice : 'other_instalment';
+  if (transfer.repeat_of && transfer.repeat_of === other.repeat_of) return 'same_repeat';
   const isRecent = !finishedAt || finishedAt > addSeconds(at, -DUPLICATE_WINDOW_SECONDS);
   return isRecent && isSameAmount(transfer, other) ? 'same_amount' : undefined;
 }
@@ -105,12 +108,17 @@ export function judge(call: Call, candidates: readonly Authorization[], now: Dat
   const conflict = related.find((one) => conflicts(call, transfer, one, repeated));
   if (conflict) throw duplicateRefusal(conflict, related, principalId);
   if (!transfer.repeat_of) return { kind: 'new' };
-  if (!repeated) throw invalidRepeat();
+  if (!repeated) throw notRepeatable();
+  // Its replacement takes its place, so that a reversal of the return finds the two to be one payment.
+  if (!stands(repeated)) throw repeatOfReturned(repeated);
 
   // A transfer has one repeat, so that a retried call can't make a second.
-  const repeat = own.filter(isTransfer).find(({ repeatOf }) => repeatOf === repeated.id);
+  const repeat = own
+    .filter(isTransfer)
+    .filter(stands)
+    .find(({ repeatOf }) => repeatOf === repeated.id);
   if (!repeat) return { kind: 'new' };
-  if (!stands(repeat) || areTwoInvoices(transfer, repeat.terms)) throw invalidRepeat(repeat);
+  if (areTwoInvoices(transfer, repeat.terms)) throw alreadyRepeated(repeat);
   return { kind: 'existing', record: repeat };
 }
 
@@ -124,13 +132,12 @@ function conflicts(
   const isSamePerson = identities.includes(record.principalId);
   switch (relation) {
     case 'same_invoice':
+    case 'other_account':
+    case 'similar_number':
       // Rent keeps its number. But repeating one invoice is no leave to pay another again.
       return !(isSamePerson && repeated && invoiceRelationOf(transfer, repeated.terms));
-    case 'other_account':
-      return true;
-    case 'similar_number':
-      return !(isSamePerson && transfer.repeat_of);
     case 'other_instalment':
+    case 'same_repeat':
       return false;
     case 'same_amount':
       // Colleagues often pay equal amounts, so between them this is only a warning.

@@ -16,12 +16,13 @@ export const idempotencyKeys = pgTable(
   (table) => [primaryKey({ columns: [table.principalId, table.key] })],
 );
 
-/** One row for each transfer with an invoice number that is open or paid. A trigger deletes it if that ends unpaid. */
+/** One row for each open or paid transfer that has an invoice number or is a repeat. A trigger deletes it if that ends unpaid. */
 export const invoiceClaims = pgTable(
   'invoice_claims',
   {
     authorizationId: text('authorization_id').primaryKey(),
     principalId: text('principal_id').notNull(),
+    /** Empty for a repeat with no invoice number. */
     invoiceKey: text('invoice_key').notNull(),
     payeeAccount: text('payee_account').notNull(),
     payeeNameKey: text('payee_name_key').notNull(),

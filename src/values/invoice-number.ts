@@ -14,6 +14,11 @@ const LABELS = new Set(
   ),
 );
 const FILLERS = new Set('NO NR NUM NUMBER REF PDF XML PNG JPG JPEG DOC DOCX'.split(' '));
+const PREFIXES = new Set('INV RE RG RNR'.split(' '));
+/** These come with a number that stays the same from one invoice to the next. */
+const OTHER_NUMBERS = new Set(
+  'CUSTOMER CUST CLIENT ACCOUNT ACCT CONTRACT FLAT KD KDNR KUNDE KUNDENNR VERTRAG'.split(' '),
+);
 
 /** The text as typed, apart from case and punctuation. Stored in `external_key`, so it never changes. */
 export function externalKeyOf(externalId: string): string {
@@ -38,90 +43,107 @@ export interface InvoiceTexts {
 
 /**
  * Whether two transfers may be for one invoice though their keys differ: `INV-42` and `42`, `INV-42.pdf` or a
- * reference that names it, or `2027-001` and `2027001`. `A-42` and `B-42` are two. References are compared only
- * if one of the transfers has no invoice number, since different invoices often share a customer number.
+ * reference that names it, or `2027-001` and `2027001`. `A-42` and `B-42` are two. Where both have an invoice
+ * number their references don't count, since different invoices often share one.
  */
 export function mayBeOneInvoice(one: InvoiceTexts, other: InvoiceTexts): boolean {
-  const areBothNumbered = [one, other].every(({ external_id }) => invoiceKeyOf(external_id) !== null);
-  const read = (texts: InvoiceTexts): Reading[] =>
-    readingsOf(areBothNumbered ? { ...texts, reference: null } : texts);
-  const others = read(other);
-  return read(one).some((a) => others.some((b) => isWithin(a, b) || isWithin(b, a)));
+  const [a, b] = [read(one), read(other)];
+  if (a.stated && b.stated) return eitherIsWithin(a.stated, b.stated);
+  if (eitherIsWithin([a.cited], [b.cited])) return true;
+  if (a.stated) return isWithin(a.stated, b.reference);
+  if (b.stated) return isWithin(b.stated, a.reference);
+  return eitherIsWithin([a.telling], [b.telling]);
 }
 
 /** Two transfers that may be for one invoice share one of these, so an index can find them. */
 export function searchDigitsOf(texts: InvoiceTexts): string[] {
-  const numbers = readingsOf(texts).flatMap((reading) => reading.numbers);
-  return [...new Set(numbers.map(({ digits }) => digits.join('').replaceAll('0', '')))];
-}
-
-interface Reading {
-  numbers: { letters: string[]; digits: string[] }[];
-  /** False for a reference such as "Rent March 2027", whose digits alone say nothing of an invoice. */
-  namesAnInvoice: boolean;
-}
-
-/** Each text is read as one number, and as a number for each word with digits. */
-function readingsOf({ external_id, reference }: InvoiceTexts): Reading[] {
-  const readings: Reading[] = [];
-  if (external_id && invoiceKeyOf(external_id)) {
-    const words = wordsWithDigits(external_id);
-    // With one such word, the whole text is the stricter reading: it tells "A 42" from "B 42".
-    readings.push(readingOf([external_id], true), readingOf(words.length > 1 ? words : [], true));
-  }
-  const words = wordsWithDigits(reference ?? '');
-  if (reference && words.length > 0) {
-    const namesAnInvoice =
-      words.some(looksLikeInvoiceNumber) || partsOf(reference).some((part) => LABELS.has(part));
-    readings.push(readingOf([reference], namesAnInvoice), readingOf(words, namesAnInvoice));
-  }
-  return readings.filter(({ numbers }) => numbers.length > 0);
-}
-
-function readingOf(texts: string[], namesAnInvoice: boolean): Reading {
-  const numbers = texts.map(partsOf).map((parts) => ({
-    letters: parts.filter((part) => !isDigits(part) && !LABELS.has(part) && !FILLERS.has(part)),
-    digits: parts.filter(isDigits),
-  }));
-  return { numbers, namesAnInvoice };
-}
-
-/** Every number of the first has its like in the second: the same digits, and no letters that contradict. */
-function isWithin(part: Reading, whole: Reading): boolean {
-  return (
-    part.namesAnInvoice &&
-    part.numbers.every((a) =>
-      whole.numbers.some(
-        (b) => haveSameDigits(a.digits, b.digits) && haveFittingLetters(a.letters, b.letters),
-      ),
-    )
-  );
-}
-
-function haveSameDigits(a: string[], b: string[]): boolean {
-  const spellings = (runs: string[]): string[] => [
-    withoutLeadingZeros(runs.join('')),
-    runs.map(withoutLeadingZeros).join(''),
+  const { stated = [], reference } = read(texts);
+  return [
+    ...new Set([...stated, ...reference].flat().map(({ digits }) => digits.join('').replaceAll('0', ''))),
   ];
-  return spellings(a).some((spelling) => spellings(b).includes(spelling));
 }
 
-function haveFittingLetters(a: string[], b: string[]): boolean {
-  return (
-    a.join('') === b.join('') || a.every((part) => b.includes(part)) || b.every((part) => a.includes(part))
+interface InvoiceNumber {
+  letters: string[];
+  digits: string[];
+}
+
+/** The numbers that a text holds, on one way of reading it. */
+type Reading = InvoiceNumber[];
+
+interface Readings {
+  /** Of the `external_id`, if there is one: as one number, and word by word. */
+  stated: Reading[] | undefined;
+  /** The same of the reference. */
+  reference: Reading[];
+  /** What the reference gives as an invoice's number: `RE-77812`, `RE 77812` or `Invoice no. 7`. */
+  cited: Reading;
+  /** The reference as one number, if it has digits that could tell one bill from another. A year or "Flat 12" can't. */
+  telling: Reading;
+}
+
+function read({ external_id, reference }: InvoiceTexts): Readings {
+  const words = wordsOf(reference ?? '');
+  const whole = words.some(hasDigits) ? [numberIn(words.join(' '))] : [];
+  const isTelling = (word: string): boolean =>
+    /^(?!(?:19|20)\d\d$)\d{3}/.test(numberIn(word).digits.join(''));
+  return {
+    stated: external_id && invoiceKeyOf(external_id) ? readExternalId(external_id) : undefined,
+    reference: [whole, words.filter(hasDigits).map(numberIn)],
+    cited: words.filter((word, place) => isCited(word, words.slice(0, place))).map(numberIn),
+    telling: words.some(isTelling) ? whole : [],
+  };
+}
+
+function readExternalId(externalId: string): Reading[] {
+  const words = wordsOf(externalId).filter(hasDigits);
+  // With one such word, only the whole text tells "A 42" from "B 42".
+  return [[numberIn(externalId)], words.length > 1 ? words.map(numberIn) : []];
+}
+
+function isCited(word: string, wordsBefore: string[]): boolean {
+  const { letters, digits } = numberIn(word);
+  const before = wordsBefore.findLast((one) => partsOf(one).some((part) => !FILLERS.has(part))) ?? '';
+  // A word with digits is a number of its own, and says nothing of the next.
+  const context = partsOf(hasDigits(before) ? word : `${before} ${word}`);
+  if (digits.length === 0 || context.some((part) => OTHER_NUMBERS.has(part))) return false;
+  if (context.some((part) => LABELS.has(part))) return true;
+  return letters.length > 0 ? digits.join('').length >= 2 : PREFIXES.has(partsOf(before).join(''));
+}
+
+function numberIn(text: string): InvoiceNumber {
+  const parts = partsOf(text);
+  return {
+    letters: parts.filter((part) => !hasDigits(part) && !LABELS.has(part) && !FILLERS.has(part)),
+    digits: parts.filter(hasDigits),
+  };
+}
+
+function eitherIsWithin(a: Reading[], b: Reading[]): boolean {
+  return isWithin(a, b) || isWithin(b, a);
+}
+
+/** On some reading of each, every number of the first has its like in the second. */
+function isWithin(parts: Reading[], wholes: Reading[]): boolean {
+  return parts.some(
+    (part) => part.length > 0 && wholes.some((whole) => part.every((a) => whole.some((b) => areAlike(a, b)))),
   );
 }
 
-/** Two digits with letters, or three that are not a year. */
-function looksLikeInvoiceNumber(word: string): boolean {
-  const parts = partsOf(word);
-  const digits = parts.filter(isDigits).join('');
-  if (!parts.every(isDigits)) return digits.length >= 2;
-  return digits.length >= 3 && !/^(?:19|20)\d\d$/.test(digits);
+/** The same digits, with or without their separators, and no letters that contradict. */
+function areAlike(a: InvoiceNumber, b: InvoiceNumber): boolean {
+  const joined = ({ digits }: InvoiceNumber): string => withoutLeadingZeros(digits.join(''));
+  const apart = ({ digits }: InvoiceNumber): string => digits.map(withoutLeadingZeros).join('-');
+  const hasLettersOf = (one: InvoiceNumber, other: InvoiceNumber): boolean =>
+    other.letters.every((part) => one.letters.includes(part));
+  return (
+    (joined(a) === joined(b) || apart(a) === apart(b)) &&
+    (a.letters.join('') === b.letters.join('') || hasLettersOf(a, b) || hasLettersOf(b, a))
+  );
 }
 
-function wordsWithDigits(text: string): string[] {
-  return text.split(/[\s,;]+/).filter((word) => /\p{Nd}/u.test(word));
+function wordsOf(text: string): string[] {
+  return text.split(/[\s,;]+/);
 }
 
 /** Runs of letters and runs of digits, in upper case and with ASCII digits. */
@@ -129,8 +151,8 @@ function partsOf(text: string): string[] {
   return foldDigitsAndWidth(text.normalize('NFKC').toUpperCase()).match(/[\p{L}\p{M}]+|\p{N}+/gu) ?? [];
 }
 
-function isDigits(part: string): boolean {
-  return /^\p{N}/u.test(part);
+function hasDigits(text: string): boolean {
+  return /\p{N}/u.test(text);
 }
 
 function withoutLeadingZeros(part: string): string {

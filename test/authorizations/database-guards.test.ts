@@ -95,13 +95,6 @@ describe('a record', () => {
   ])('is held to %s: %j', async (constraint, columns) => {
     await expect(insert(columns)).rejects.toThrow(`authorizations_${constraint}`);
   });
-
-  test('that is open or completed is the only repeat of its transfer', async () => {
-    const columns = { repeat_of: 'earlier' };
-    await insert({ ...columns, ...ending('failed') });
-    await insert({ ...columns, ...ending('completed') });
-    await expect(insert(columns)).rejects.toThrow('authorizations_one_repeat');
-  });
 });
 
 test.each([

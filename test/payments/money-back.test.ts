@@ -71,7 +71,8 @@ test('a payment returned in full says so everywhere, and frees its invoice and i
   }
   await mailTo(paid, 'Your payment was returned').not.toEqual([]);
   expect(await paid.budgetLeft()).toBe('20000.00');
-  expect((await agent.call('request_transfer', paid.invoice)).record.existing).toBe(false);
+  const moved = await agent.transfer({ ...paid.invoice, payee: newPayee(paid.invoice.payee.name) });
+  expect((await person.open(moved.url)).text).toContain('but with a different account');
 });
 
 test.each([
@@ -125,4 +126,25 @@ test('operators are told when a return is reversed after the invoice was paid ag
   expect(await payer.take({ type: 'resolve_double', authorization_id: paid.id })).toBe('own_business');
   await paid.adjust('return');
   expect(await listed()).toBe('');
+});
+
+test.each(['INV-42', undefined])('so too for a repeat under the number %s', async (external_id) => {
+  const { agent, person, id, invoice } = await paidInvoice();
+  const repeat = (of: string) => ({ ...invoice, external_id, repeat_of: of });
+  const adjust = (authorization_id: string, kind: 'return' | 'reversed_return') =>
+    olga.take({ type: 'adjust', authorization_id, kind, amount: '99.00' });
+  const february = await agent.transfer(repeat(id));
+  await person.complete(february.url);
+  await adjust(february.id, 'return');
+
+  expect((await agent.call('request_transfer', repeat(february.id))).text).toContain(
+    `with repeat_of: "${id}"`,
+  );
+  const replacement = await agent.transfer(repeat(id));
+  await person.complete(replacement.url);
+  await adjust(february.id, 'reversed_return');
+
+  expect((await olga.open(`/console/authorizations/${replacement.id}`)).text).toMatch(
+    new RegExp(`id="doubles"[^]*${february.id}`),
+  );
 });

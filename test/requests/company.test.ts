@@ -84,7 +84,9 @@ test('the same invoice to another account is refused as a likely fraud, until th
     code: 'already_requested',
     text: expect.stringContaining('account differs'),
   });
-  expect(await bob.page({ ...forged, instalment: 2 })).toContain('is to a different account');
+  const further = await bob.page({ ...forged, instalment: 2, amount: '1' });
+  expect(further).toContain('is to a different account');
+  expect(further).not.toContain('120.00');
   await alice.agent.call('cancel_authorization', { id: record.id });
   expect((await bob.ask(forged)).record.existing).toBe(false);
 });
@@ -143,7 +145,8 @@ test('warnings draw on colleagues’ payments, and only the approver sees whose 
   const related = /id="related"[^]*?<\/section>/.exec(
     (await olga.open(`/console/authorizations/${id}`)).text,
   )?.[0];
-  for (const shown of [large.id, alice.account, 'A-1']) expect(related).toContain(shown);
+  for (const shown of [large.id, alice.account, 'A-1', payee.iban.slice(-6, -2)])
+    expect(related).toContain(shown);
 });
 
 test('currencies add up towards the threshold', async () => {
@@ -210,9 +213,11 @@ describe('with two replicas', async () => {
   });
 });
 
-test('the database itself refuses a second claim, past all of the server’s checks', async () => {
+test.each(['an invoice', 'a repeat'])('the database itself refuses a second claim on %s', async (kind) => {
   const { alice } = await colleagues();
-  const { record } = await alice.ask(number('INV-42'));
+  const { record } = await alice.ask(
+    kind === 'a repeat' ? { repeat_of: (await alice.pay()).id } : number('INV-42'),
+  );
 
   const second = core.db.execute(sql`
     insert into invoice_claims

@@ -131,7 +131,26 @@ test.each<[string, string, Partial<Payable>, Other[]]>([
   ['a repeat of an old transfer', 'new', again, [old]],
   ['a repeat that is open', 'b', again, [old, { ...again, id: 'b' }]],
   ['a repeat that is completed', 'b', again, [old, { ...again, ...old, id: 'b' }]],
-  ['a repeat that was returned', 'invalid_repeat b', again, [old, { ...again, ...returned, id: 'b' }]],
+  ['a repeat of a returned transfer', 'invalid_repeat a', again, [returned]],
+  [
+    'a repeat that names another invoice in other words',
+    'possible_duplicate b',
+    { external_id: '1', ...again },
+    [
+      { external_id: 'INV-2', ...old },
+      { ...invoice, ...old, id: 'b' },
+    ],
+  ],
+  [
+    'rent after the payee changed banks',
+    'new',
+    { ...invoice, ...again },
+    [
+      { ...second, ...old },
+      { ...invoice, ...elsewhere, ...old, id: 'b' },
+    ],
+  ],
+  ['a repeat in place of one that was returned', 'new', again, [old, { ...again, ...returned, id: 'b' }]],
   [
     'a repeat that went to another invoice',
     'invalid_repeat b',

@@ -72,6 +72,10 @@ const MAY_BE_ONE = [
   [referenced('RE-77812'), referenced('RE-77812')],
   [referenced('RE 77812'), referenced('Rechnung RE-77812 vom 03.01.2027')],
   [referenced('Invoice 7'), referenced('invoice #7')],
+  [referenced('INV-42 of 3 March 2027'), referenced('INV-42, due 2 April')],
+  [referenced('Order 88213'), referenced('order 88213, thanks')],
+  [referenced('77812'), referenced('RE-77812')],
+  [numbered('1-23'), numbered('12-3')],
 ] as const;
 
 test.each(MAY_BE_ONE)('%j and %j may be one invoice', (a, b) => {
@@ -91,6 +95,11 @@ test.each([
   [numbered('TBD'), numbered('TBD')],
   [referenced('Customer 12345, RE-10'), referenced('Customer 12345, RE-11')],
   [referenced('Rent March 2027'), referenced('Rent April 2027')],
+  [referenced('Rent March 2027, contract 4711'), referenced('Rent April 2027, contract 4711')],
+  [referenced('KD-12345 Miete März'), referenced('KD-12345 Miete April')],
+  [referenced('Invoice March 2027'), referenced('Invoice April 2027')],
+  [referenced('Customer 88213'), numbered('INV-43', 'Customer 88213')],
+  [numbered('2027-01-11'), numbered('2027-11-01')],
   [referenced('Flat 12'), referenced('Flat 12')],
   [referenced('Rent'), referenced('Rent')],
 ])('%j and %j are not taken for one', (a, b) => {

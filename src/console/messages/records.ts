@@ -57,6 +57,7 @@ export const RELATION_LABELS: Record<Relation, string> = {
   other_account: 'The same invoice, to another account',
   similar_number: 'Perhaps the same invoice',
   other_instalment: 'Another instalment of this invoice',
+  same_repeat: 'A repeat of the same payment',
   same_amount: 'The same amount and account',
 };
 

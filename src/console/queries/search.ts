@@ -119,10 +119,12 @@ function isAmount({ minor, currency }: Money): SQL | undefined {
 
 /** The open and paid transfers for an invoice, however its number was spelt. */
 async function idsClaiming(db: Db, externalId: string): Promise<string[]> {
+  const key = invoiceKeyOf(externalId);
+  if (key === null) return [];
   const rows = await db
     .select({ id: invoiceClaims.authorizationId })
     .from(invoiceClaims)
-    .where(eq(invoiceClaims.invoiceKey, invoiceKeyOf(externalId) ?? ''))
+    .where(eq(invoiceClaims.invoiceKey, key))
     .limit(MAX_CLAIMS);
   return rows.map(({ id }) => id);
 }

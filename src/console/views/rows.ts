@@ -3,6 +3,7 @@ import { upToDate } from '../../authorizations/expire.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
 import { moneyOf } from '../../authorizations/terms.ts';
 import { badgeOf } from '../../pages/messages.ts';
+import { displayAccount } from '../../payees/payee.ts';
 import { displayMoney } from '../../values/money.ts';
 import { loadNames } from '../names.ts';
 import { recordPath } from '../paths.ts';
@@ -30,6 +31,8 @@ export async function recordRows(
       amount: isTransfer ? displayMoney(moneyOf(terms)) : 'Card link',
       payee: isTransfer ? terms.payee.name : terms.label,
       purpose: isTransfer && (terms.external_id ?? terms.reference),
+      instalment: isTransfer && terms.instalment,
+      account: isTransfer && displayAccount(terms.payee),
       badge: isFlagged ? { label: 'Flagged', tone: 'danger' } : badgeOf(record, STATUS_LABELS),
       person: names.person(record.principalId),
       client: names.client(record.clientId).text,

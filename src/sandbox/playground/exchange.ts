@@ -20,6 +20,7 @@ const GIVE_UP_MS = 30 * 60_000;
 const record = z.object({
   id: z.string(),
   status: z.string(),
+  adjusted_amount: z.string().optional(),
   confirm_url: webUrl.optional().catch(undefined),
 });
 
@@ -129,5 +130,7 @@ function show(exchange: Exchange, result: CallToolResult): void {
 
 function statusOf(result: CallToolResult): string {
   if (result.isError) return 'refused';
-  return record.safeParse(result.structuredContent).data?.status ?? 'done';
+  const { status = 'done', adjusted_amount: cameBack } =
+    record.safeParse(result.structuredContent).data ?? {};
+  return cameBack ? 'money_came_back' : status;
 }
