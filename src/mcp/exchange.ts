@@ -15,6 +15,8 @@ export interface Exchange {
   caller: Caller;
   /** Only revisions before 2026-07-28 have one. */
   session: Session | undefined;
+  /** False for a client that reads only a JSON answer, to which no prompt can be pushed. */
+  takesStreams: boolean;
   holds: Holds;
   waitingRoom: WaitingRoom;
   /** Aborts when the client goes away. */

@@ -11,7 +11,7 @@ import { authenticate, requireOwnOrigin, requireScope } from './http/guards.ts';
 import { acceptOnlyJson, readMessages } from './http/messages.ts';
 import { createRateLimits } from './http/rate-limit.ts';
 import { Rejection, rejectionOf, sendRejection } from './http/rejection.ts';
-import { disconnectionOf, relay, webRequestOf } from './http/relay.ts';
+import { disconnectionOf, relay, takesStreams, webRequestOf } from './http/relay.ts';
 import { METADATA_PATHS, metadataOf, resourceOf } from './http/resource.ts';
 import { openSession, encryptSession, SESSION_HEADER } from './http/session.ts';
 import { createProtocolHandler } from './server.ts';
@@ -69,7 +69,15 @@ export const mcpRoutes: FastifyPluginAsync<McpOptions> = async (app, options) =>
     const session = handshake ?? (await openSession(core, caller, request.headers[SESSION_HEADER]));
     for (const answer of answers) await applyAnswer(core, caller, answer);
 
-    const exchange: Exchange = { core, caller, session, holds, waitingRoom, signal: disconnectionOf(reply) };
+    const exchange: Exchange = {
+      core,
+      caller,
+      session,
+      holds,
+      waitingRoom,
+      takesStreams: takesStreams(request),
+      signal: disconnectionOf(reply),
+    };
     return relay(await handle(webRequestOf(request, url), request.body, exchange), exchange, reply);
   }
 

@@ -1,5 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { createMcpHandler, ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server';
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  WebStandardStreamableHTTPServerTransport,
+} from '@modelcontextprotocol/server';
 import type { Log } from '../values/log.ts';
 import { packagePath } from '../values/package-path.ts';
 import type { Call, Exchange } from './exchange.ts';
@@ -29,10 +36,23 @@ export function createProtocolHandler(log: Log): ProtocolHandler {
     },
   );
 
-  return (request, parsedBody, exchange) => {
+  return async (request, parsedBody, exchange) => {
+    if (!exchange.takesStreams && (await isLegacyRequest(request, parsedBody)))
+      return answerInJson(request, parsedBody, exchange);
     exchanges.set(request, exchange);
     return handler.fetch(request, { parsedBody });
   };
+}
+
+/** The SDK's handler answers earlier revisions only as a stream. */
+async function answerInJson(request: Request, parsedBody: unknown, exchange: Exchange): Promise<Response> {
+  const server = serverFor(exchange, 'legacy');
+  const transport = new WebStandardStreamableHTTPServerTransport({
+    sessionIdGenerator: undefined,
+    enableJsonResponse: true,
+  });
+  await server.connect(transport);
+  return transport.handleRequest(request, { parsedBody }).finally(() => server.close());
 }
 
 /**

@@ -1,4 +1,5 @@
-import { countrySpecs, isValidBIC, isValidIBAN, validateIBAN, ValidationErrorsIBAN } from 'ibantools';
+import { countrySpecs, isValidBIC, isValidIBAN, validateIBAN, ValidationErrorsIBAN } from '../values/iban.ts';
+import abaRouting from 'validator/lib/isAbaRouting.js';
 import { foldDigitsAndWidth, refuseCardNumber } from '../values/card-number.ts';
 import { parseDisplayText } from '../values/display-text.ts';
 import { Refusal } from '../values/refusal.ts';
@@ -167,8 +168,15 @@ function parseAccount(input: LocalAccount): LocalAccount {
 
   const bankCode = parseCode('payee.account.bank_code', input.bank_code, MAX_BANK_CODE_LENGTH);
   refuseCardNumber('payee.account.bank_code', bankCode);
-  // No card check: real account numbers can have a card's prefix, length and check digit.
   const number = parseCode('payee.account.number', input.number, MAX_ACCOUNT_NUMBER_LENGTH);
+  // Real account numbers can have a card's prefix, length and check digit, so only one with no bank is screened.
+  if (!/\d/.test(bankCode) && (!isValidBIC(bankCode) || bankCode === 'UNIONPAY'))
+    refuseCardNumber('payee.account.number', number);
+  if (country === 'US' && !abaRouting.default(bankCode))
+    throw invalid(
+      'payee.account.bank_code',
+      'is not a US routing number, which has nine digits, the last a check digit',
+    );
 
   // An account with two spellings would have two keys, and slip past the duplicate checks.
   if (hasIbans(country) || isValidIBAN(number)) {
@@ -192,7 +200,7 @@ function compact(field: Field, text: string): string {
   if (text.length > MAX_INPUT_LENGTH) throw invalid(field, `is longer than ${MAX_INPUT_LENGTH} characters`);
   return (
     foldDigitsAndWidth(text)
-      .replace(/[\s\p{Pd}\u2212./]/gu, '')
+      .replace(/[\s\p{Cf}\p{Pd}\u2212./]/gu, '')
       // ASCII only: upper-casing "ß" or "ı" would make valid letters out of invalid ones.
       .replace(/[a-z]/g, (letter) => letter.toUpperCase())
   );

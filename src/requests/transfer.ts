@@ -5,6 +5,7 @@ import type { PayeeInput } from '../payees/payee.ts';
 import { choosePayee, requireAllowedPayee } from '../policy/directory.ts';
 import { checkRateLimits, checkTransferLimits, needsSecondApproval } from '../policy/limits.ts';
 import { providerForTransfer } from '../providers/choose.ts';
+import { refuseIfWithdrawn } from '../values/currency.ts';
 import { canonicalDigest } from '../values/digest.ts';
 import { parseDisplayText } from '../values/display-text.ts';
 import { parseId } from '../values/ids.ts';
@@ -42,6 +43,7 @@ export async function requestTransfer(
   request: TransferRequest,
 ): Promise<Requested> {
   const money = parseMoney(request.amount, request.currency);
+  refuseIfWithdrawn(money.currency);
   const payee = choosePayee(core.policy, request);
   const cardId = request.cardId ? parseId('card', 'card_id', request.cardId) : null;
   const transfer = {

@@ -1,5 +1,5 @@
 import cardValidator from 'card-validator';
-import { countrySpecs, isValidIBAN } from 'ibantools';
+import { countrySpecs, isValidIBAN } from './iban.ts';
 import { Refusal } from './refusal.ts';
 
 const MIN_CARD_DIGITS = 12;
@@ -7,8 +7,11 @@ const MAX_CARD_DIGITS = 19;
 const MAX_RF_LENGTH = 25;
 
 const DIGIT_RUN = /\d+(?:[ .-]{1,3}\d+)*/g;
-/** Commas and slashes join dates and lists too, so they count only between groups shaped like a card's. */
-const CARD_SHAPED_LIST = /(?<!\d)\d{4}(?:(?: ?[,/] ?\d{4}){3}| ?[,/] ?\d{6} ?[,/] ?\d{4,5})(?!\d)/g;
+/** Other separators join dates, times and lists too, so they count only between groups shaped like a card's. */
+const CARD_SHAPED_LIST =
+  /(?<!\d)\d{4}(?:(?: ?[,/;:+|*] ?\d{4}){3}| ?[,/;:+|*] ?\d{6} ?[,/;:+|*] ?\d{4,5})(?!\d)/g;
+/** A supplier's invoice numbers on one payment lie this close together. A card's four groups almost never do. */
+const MAX_LIST_SPREAD = 500;
 const HEX_ID =
   /(?<![A-Z\d])(?:[A-F\d]{8}(?:-[A-F\d]{4}){3}-[A-F\d]{12}|(?=\d*[A-F])[A-F\d]{24,})(?![A-Z\d])/g;
 const BANK_REFERENCE_START = /(?<=^|[^A-Z\d]|IBAN)[A-Z]{2}[ -]?\d\d/g;
@@ -21,7 +24,9 @@ const EXPIRY_OR_CVC = /^(?:\d{3}|(?:0[1-9]|1[0-2])(?:(?:20)?[2-4]\d(?:\d{3,4})?)
  */
 export function refuseCardNumber(field: string, text: string): void {
   if (/^[ -~]*$/.test(text) && text.replace(/\D/g, '').length < MIN_CARD_DIGITS) return;
-  const spaced = simplify(text).replace(CARD_SHAPED_LIST, (list) => list.replace(/\D+/g, ' '));
+  const spaced = simplify(text).replace(CARD_SHAPED_LIST, (list) =>
+    isListOfInvoices(list) ? list : list.replace(/\D+/g, ' '),
+  );
   const searchable = withoutBankReferences(spaced.replace(HEX_ID, '#'));
   for (const [run] of searchable.matchAll(DIGIT_RUN)) {
     if (holdsPrintedCard(run) || startsWithDictatedCard(run)) {
@@ -56,9 +61,14 @@ function asciiDigit(digit: string): string {
 function simplify(text: string): string {
   const visible = text.replace(/[\p{M}\p{Default_Ignorable_Code_Point}]/gu, '');
   return foldDigitsAndWidth(visible.normalize('NFKC'))
-    .replace(/\s+/g, ' ')
+    .replace(/(?:\s|%20)+/g, ' ')
     .replace(/[\p{Pd}_\u00b7\u2212\u30fb\u30fc]/gu, '-')
     .toUpperCase();
+}
+
+function isListOfInvoices(list: string): boolean {
+  const numbers = list.split(/\D+/).map(Number);
+  return new Set(numbers).size === 4 && Math.max(...numbers) - Math.min(...numbers) <= MAX_LIST_SPREAD;
 }
 
 /** IBANs and ISO 11649 references are printed in fours too, but their own check digits vouch for them. */

@@ -3,7 +3,11 @@ import { Refusal } from './refusal.ts';
 
 const MAX_INPUT_LENGTH = 32;
 
-const MINOR_DIGITS = new Map(iso4217.map(({ code, digits }) => [code, digits]));
+/** The library's list is that of 2024-06-25. The Caribbean guilder came in 2025. */
+const MINOR_DIGITS = new Map(iso4217.map(({ code, digits }) => [code, digits])).set('XCG', 2);
+
+/** Withdrawn since, each with its successor. They still parse, because stored records and policies name them. */
+const SUCCESSORS: Record<string, string> = { ANG: 'XCG', BGN: 'EUR' };
 
 // The library reports "no minor unit" as 0 digits, like the yen, and drops the standard's mark for funds.
 const NOT_MONEY: Record<string, string[]> = {
@@ -26,6 +30,16 @@ export function parseCurrency(text: string): string {
     if (codes.includes(code)) throw invalid(`is a code for ${purpose}, which can't be paid`);
   }
   return code;
+}
+
+export function refuseIfWithdrawn(currency: string): void {
+  const successor = SUCCESSORS[currency];
+  if (!successor) return;
+  throw new Refusal(
+    'invalid_currency',
+    `currency has been withdrawn, and replaced by ${successor}.`,
+    `Ask the user or the payee for the amount in ${successor}. Do not convert it yourself.`,
+  );
 }
 
 /** Decimal places of a code that `parseCurrency` returned. */

@@ -25,7 +25,7 @@ const NEEDED_INVISIBLE = new RegExp(
 
 const FORBIDDEN: [pattern: RegExp, cause: string][] = [
   [/\p{Cs}/u, 'is not well-formed Unicode'],
-  [/[\p{Cc}\p{Zl}\p{Zp}]/u, 'holds a control character, such as a tab or a line break'],
+  [/\p{Cc}/u, 'holds a control character'],
   [/\p{Bidi_Control}/u, 'holds a bidi control, which changes the direction of text'],
   // U+2800, U+FFFC and U+1D159 are classed as symbols but draw nothing.
   [/[\p{Cf}\p{Default_Ignorable_Code_Point}\u2800\ufffc\u{1d159}]/u, 'holds an invisible character'],
@@ -61,6 +61,10 @@ function tidy(text: string): string {
     text
       // Direction marks come along when right-to-left text is copied, and carry no content.
       .replace(/[\u061c\u200e\u200f]/g, '')
+      // A PDF hyphenates with soft hyphens, and often writes the hyphen of "2027-001" as one too.
+      .replace(/(?<=\p{Nd})\u00ad(?:\r?\n)?(?=\p{Nd})/gu, '-')
+      .replace(/\u00ad(?:\r?\n)?/g, '')
+      .replace(/[\t\n\r\u0085\u2028\u2029]/g, ' ')
       .replace(/(\u200c|\u200d)\1+/g, '$1')
       .trim()
       // One ideographic space is how a Japanese name is written.

@@ -1,4 +1,5 @@
 import { foldDigitsAndWidth, refuseCardNumber } from './card-number.ts';
+import { withoutCurrencyMark } from './currency-marks.ts';
 import { minorDigits, parseCurrency } from './currency.ts';
 import { Refusal } from './refusal.ts';
 
@@ -18,27 +19,6 @@ const MAX_MINOR_DIGITS = 15;
 /** Keeps a 14- or 15-digit card number from passing as an amount of yen. */
 const MAX_WHOLE_DIGITS = 13;
 
-/** Only signs that name one currency: a bare $, ¥ or kr may belong to another than the one stated. */
-const SIGNS: Record<string, string[]> = {
-  AUD: ['A$', 'AU$'],
-  BRL: ['R$'],
-  CAD: ['CA$'],
-  EUR: ['€'],
-  GBP: ['£'],
-  HKD: ['HK$'],
-  ILS: ['₪'],
-  INR: ['₹'],
-  JPY: ['円', 'JP¥'],
-  NGN: ['₦'],
-  NZD: ['NZ$'],
-  PLN: ['ZŁ'],
-  THB: ['฿'],
-  TRY: ['₺'],
-  UAH: ['₴'],
-  USD: ['US$'],
-  VND: ['₫'],
-};
-
 const UNGROUPED = /^(?<whole>\d*)(?:[.,](?<fraction>\d+))?$/;
 const THOUSANDS = /^(?<whole>[1-9]\d{0,2}([., '])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](?<fraction>\d+))?$/;
 const LAKHS = /^(?<whole>[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(?<fraction>\d+))?$/;
@@ -54,7 +34,7 @@ export function parseMoney(amount: string | number, currency: string): Money {
   if (!fitsMinorUnit(fraction, code)) throw tooPrecise(code);
 
   const minor = toMinor({ whole, fraction }, code);
-  if (minor === 0n) throw notPositive();
+  if (minor === 0n) throw invalid('must be greater than zero', 'If nothing is owed, request nothing.');
   if (minor >= 10n ** BigInt(maxWholeDigits(code) + minorDigits(code))) throw tooLarge(code);
   return { minor, currency: code };
 }
@@ -79,7 +59,7 @@ export function displayMoney(money: Money): string {
 /** A JSON number has no grouping, and its shortest decimal form is what the caller wrote. */
 function readNumber(amount: number, currency: string): Decimal {
   if (!Number.isFinite(amount)) throw invalid('is not a finite number');
-  if (amount <= 0) throw notPositive();
+  if (amount < 0) throw negative();
   const text = String(amount);
   if (text.includes('e')) throw amount < 1 ? tooPrecise(currency) : tooLarge(currency);
   const [whole = '', fraction = ''] = text.split('.');
@@ -89,8 +69,11 @@ function readNumber(amount: number, currency: string): Decimal {
 
 function readText(amount: string, currency: string): Decimal {
   if (amount.length > MAX_INPUT_LENGTH) throw invalid(`is longer than ${MAX_INPUT_LENGTH} characters`);
-  // "12.-" and "12,-" are how Swiss and German invoices write a whole amount.
-  const text = withoutCurrency(simplify(amount), currency).replace(/(?<=\d[.,])--?$/, '00');
+  // "12.-" and "12,-" are how Swiss and German invoices write a whole amount. Indian ones close any with "/-".
+  const text = withoutCurrencyMark(simplify(amount).replace(/ ?\/-$/, ''), currency).replace(
+    /(?<=\d[.,])--?$/,
+    '00',
+  );
   const parts = (UNGROUPED.exec(text) ?? THOUSANDS.exec(text) ?? LAKHS.exec(text))?.groups;
   const whole = parts?.whole?.replace(/\D/g, '') ?? '';
   const fraction = parts?.fraction ?? '';
@@ -115,16 +98,6 @@ function simplify(amount: string): string {
     .replace(/\u066b/g, '.')
     .replace(/[\p{Pd}\u2212]/gu, '-')
     .toUpperCase();
-}
-
-function withoutCurrency(text: string, currency: string): string {
-  const names = [currency, ...(SIGNS[currency] ?? [])];
-  const before = names.find((name) => text.startsWith(name)) ?? '';
-  const rest = text.slice(before.length);
-  // The dot in "EUR.50" may end an abbreviation, so it stays unreadable rather than become 0.50.
-  if (before !== '' && /^[.,]/.test(rest)) return text;
-  const after = names.find((name) => rest.endsWith(name)) ?? '';
-  return rest.slice(0, rest.length - after.length).trim();
 }
 
 function fitsMinorUnit(fraction: string, currency: string): boolean {
@@ -157,7 +130,7 @@ function ambiguous(text: string, currency: string): Refusal {
 
 function unreadable(text: string, currency: string): Refusal {
   if (text === '') return invalid('has no digits');
-  if (/^[-(]|-$/.test(text)) return notPositive();
+  if (/^[-(]|(?:-|\bCR)$/.test(text)) return negative();
   if (/\dE[+-]?\d/.test(text)) return invalid('uses exponent notation');
   if (/[\p{L}\p{Sc}]/u.test(text)) {
     return invalid(`holds letters or a currency sign that can't be read as ${currency} alone`);
@@ -183,8 +156,12 @@ function tooLarge(currency: string): Refusal {
   );
 }
 
-function notPositive(): Refusal {
-  return invalid('must be greater than zero', 'Send the positive amount that the payee should receive.');
+/** Without its sign, the same amount would pay the payee what they owe. */
+function negative(): Refusal {
+  return invalid(
+    'must be greater than zero, and this one is a credit',
+    'A credit note is deducted from an invoice, and never paid. Do not send it without its sign.',
+  );
 }
 
 function invalid(

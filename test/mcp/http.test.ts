@@ -163,3 +163,40 @@ describe('the transport', () => {
     expect(statuses).toEqual([400, 400, 400, 429]);
   });
 });
+
+test.each(['application/json', '*/*'])(
+  'an earlier revision that accepts only %s gets its link in JSON',
+  async (accept) => {
+    const { token } = await newUser();
+    const headers = { accept, authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+    const send = (body: object, more = {}) =>
+      fetch(mcpUrl, { method: 'POST', headers: { ...headers, ...more }, body: JSON.stringify(body) });
+    const params = {
+      protocolVersion: '2025-11-25',
+      capabilities: { elicitation: { url: {} } },
+      clientInfo: { name: 'test', version: '1' },
+    };
+
+    const hello = await send({ jsonrpc: '2.0', id: 1, method: 'initialize', params });
+    const session = {
+      'mcp-session-id': hello.headers.get('mcp-session-id'),
+      'mcp-protocol-version': '2025-11-25',
+    };
+    const initialized = await send({ jsonrpc: '2.0', method: 'notifications/initialized' }, session);
+    const answer = await send(
+      {
+        jsonrpc: '2.0',
+        id: 2,
+        method: 'tools/call',
+        params: { name: 'request_transfer', arguments: TRANSFER },
+      },
+      session,
+    );
+
+    expect(await hello.json()).toMatchObject({ result: { protocolVersion: '2025-11-25' } });
+    expect(initialized.status).toBe(202);
+    expect(await answer.json()).toMatchObject({
+      result: { structuredContent: { confirm_url: expect.stringContaining('/confirm/') } },
+    });
+  },
+);

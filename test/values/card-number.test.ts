@@ -84,9 +84,18 @@ test.each(['1', '1 ', '1000 ', 'RF18 ', 'IBANDE89', 'a', '\u0301\u0316'])(
   5000,
 );
 
-test.each(['4242/4242/4242/4242', '4242, 4242, 4242, 4242', '3782,822463,10005'])(
-  '%s is a card number',
-  (text) => {
-    expect(() => refuseCardNumber('reference', text)).toThrow('payment card number');
-  },
-);
+test.each([
+  '4242/4242/4242/4242',
+  '4242, 4242, 4242, 4242',
+  '3782,822463,10005',
+  '4242:4242:4242:4242',
+  '5555+5555+5555+4444',
+  '4111%201111%201111%201111',
+])('%s is a card number', (text) => {
+  expect(() => refuseCardNumber('reference', text)).toThrow('payment card number');
+});
+
+test('a list of invoices is no card, though its digits would pass as one', () => {
+  expect(() => refuseCardNumber('reference', '2394 2403 2409 2420')).toThrow('payment card number');
+  expect(() => refuseCardNumber('reference', 'Invoices 2394, 2403, 2409, 2420')).not.toThrow();
+});

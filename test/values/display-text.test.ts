@@ -28,6 +28,9 @@ test.each([
   ['\t=1+1\r\n', '=1+1'],
   ['a  \u00a0b\u202fc', 'a b c'],
   ['Mu\u0308ller', 'Müller'],
+  ['a\tb \r\n c\u2028d\u0085e', 'a b c d e'],
+  ['Büro\u00adbedarf Mül\u00ad\nler', 'Bürobedarf Müller'],
+  ['2027\u00ad001', '2027-001'],
   ['\u200f a \u200e b', 'a b'],
   ['علی\u200c\u200cرضا', 'علی\u200cرضا'],
 ])('tidies %j', (text, tidy) => {
@@ -35,16 +38,13 @@ test.each([
 });
 
 test.each([
-  ['a\tb', 'control character'],
   ['a\u0000', 'control character'],
-  ['a\u0085b', 'control character'],
-  ['a\u2028b', 'control character'],
+  ['a\u001bb', 'control character'],
   ['a\u202eb', 'bidi'],
   ['\u2066a\u2069', 'bidi'],
   ['a\ud800', 'well-formed'],
   ['a\u{e0041}', 'invisible'],
   ['a\u200bb', 'invisible'],
-  ['a\u00adb', 'invisible'],
   ['Pay\u200dPal', 'invisible'],
   ['ع\u200c\u200d\u200c\u200dر', 'invisible'],
   ['a\ufe0f', 'invisible'],

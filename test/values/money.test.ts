@@ -83,7 +83,7 @@ test.each<[string | number, string, string]>([
   ['12.-5', 'EUR', 'not a decimal number'],
   ['12 USD', 'EUR', 'currency sign'],
   ['€12', 'USD', 'currency sign'],
-  ['$12', 'USD', 'currency sign'],
+  ['$12', 'EUR', 'currency sign'],
   ['EUR.50', 'EUR', 'letters'],
   ['5k', 'EUR', 'letters'],
   ['0x10', 'EUR', 'letters'],
@@ -190,3 +190,28 @@ test.each(['6759000000005', 6759000000005])(
     expect(parseMoney(amount, 'JPY').minor).toBe(6759000000005n);
   },
 );
+
+test.each([
+  ['Fr. 120.50', 'CHF', '120.50'],
+  ["SFr.1'250.-", 'CHF', '1250.00'],
+  ['12 500 Ft', 'HUF', '12500.00'],
+  ['₹1,250.00/-', 'INR', '1250.00'],
+  ['Rs. 1,25,000/-', 'INR', '125000.00'],
+  ['99,50 kr.', 'DKK', '99.50'],
+  ['1 250 Kč', 'CZK', '1250.00'],
+  ['$12', 'USD', '12.00'],
+  ['12.5', 'XCG', '12.50'],
+  ['12.5', 'BGN', '12.50'],
+])('%j fits %s, and is %s', (amount, currency, expected) => {
+  expect(decimalAmount(parseMoney(amount, currency))).toBe(expected);
+});
+
+test.each([
+  ['Fr. 120.50', 'EUR'],
+  ['Fr.50', 'CHF'],
+  ['US$12', 'CAD'],
+  ['12 A$', 'USD'],
+  ['12 NKr', 'SEK'],
+])('%j is not read as %s', (amount, currency) => {
+  expect(() => parseMoney(amount, currency)).toThrow('amount holds letters or a currency sign');
+});

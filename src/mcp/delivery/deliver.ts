@@ -15,8 +15,8 @@ export async function deliver(call: Call, requested: Requested, wait = true): Pr
 }
 
 /** By capability, not by revision. A bare `elicitation: {}` means forms only. */
-function opensLinks({ protocolVersion, session, request }: Call): boolean {
-  if (protocolVersion === 'legacy') return session?.opensLinks ?? false;
+function opensLinks({ protocolVersion, session, takesStreams, request }: Call): boolean {
+  if (protocolVersion === 'legacy') return takesStreams && (session?.opensLinks ?? false);
   const envelope: { [CLIENT_CAPABILITIES_META_KEY]?: ClientCapabilities } | undefined = request.envelope;
   return envelope?.[CLIENT_CAPABILITIES_META_KEY]?.elicitation?.url !== undefined;
 }

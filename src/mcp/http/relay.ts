@@ -4,16 +4,22 @@ import type { Exchange } from '../exchange.ts';
 import { unavailable } from './rejection.ts';
 
 /** All that the SDK reads. It never sees a token or a cookie. */
-const PROTOCOL_HEADERS = ['accept', 'content-type', 'mcp-protocol-version', 'mcp-method', 'mcp-name'];
+const PROTOCOL_HEADERS = ['content-type', 'mcp-protocol-version', 'mcp-method', 'mcp-name'];
 
 /** Without the body, which the SDK is given already parsed. */
 export function webRequestOf(request: FastifyRequest, url: string): Request {
-  const headers: Record<string, string> = {};
+  // The SDK insists on both. `takesStreams` decides which the client gets.
+  const headers: Record<string, string> = { accept: 'application/json, text/event-stream' };
   for (const name of PROTOCOL_HEADERS) {
     const value = request.headers[name];
     if (typeof value === 'string') headers[name] = value;
   }
   return new Request(url, { method: 'POST', headers });
+}
+
+/** The specification has clients list both types. One that asks for JSON or for anything is likely to read only JSON. */
+export function takesStreams(request: FastifyRequest): boolean {
+  return request.headers.accept?.toLowerCase().includes('text/event-stream') ?? false;
 }
 
 export function disconnectionOf({ raw }: FastifyReply): AbortSignal {

@@ -6,8 +6,16 @@ import { Refusal } from '../../values/refusal.ts';
 const MAX_TOTAL_LENGTH = 4096;
 const MAX_CAUSES = 5;
 
+/** A host adds these after the model has written the call, so no refusal could make the model remove them. */
+const ADDED_BY_HOST = /^(?:_|toolCallId$)/;
+/** As JavaScript, Python and SQL print a missing value. "Null" is also a surname. */
+const NOTHING = /^(?:|null|NULL|None|none|undefined)$/;
+/** Some models send these objects as JSON text. */
+const OBJECTS = ['payee', 'account'];
+
 /** No refusal made here repeats a value or an unknown name: either could be a card number (G4). */
-export function parseArguments<Args>(schema: z.ZodType<Args>, typed: Record<string, unknown>): Args {
+export function parseArguments<Args>(schema: z.ZodType<Args>, sent: Record<string, unknown>): Args {
+  const typed = Object.fromEntries(Object.entries(sent).filter(([name]) => !ADDED_BY_HOST.test(name)));
   if (JSON.stringify(typed).length > MAX_TOTAL_LENGTH) {
     throw invalid(`The arguments are longer than ${MAX_TOTAL_LENGTH} characters together.`);
   }
@@ -23,14 +31,29 @@ export function parseArguments<Args>(schema: z.ZodType<Args>, typed: Record<stri
   throw invalid(causes.slice(0, MAX_CAUSES).join(' '));
 }
 
-/** Models fill what they mean to leave out with null, "" or an object of those. Names stay, to be checked. */
+/** Models fill what they mean to leave out with null, "", "None" or an object of those. Names stay, to be checked. */
 function membersWithoutBlanks(typed: object): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(typed).map(([name, value]) => [name, unlessBlank(value)]));
+  return Object.fromEntries(
+    Object.entries(typed).map(([name, value]) => [
+      name,
+      unlessBlank(OBJECTS.includes(name) ? fromJsonText(value) : value),
+    ]),
+  );
+}
+
+function fromJsonText(value: unknown): unknown {
+  if (typeof value !== 'string' || !value.trimStart().startsWith('{')) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    // The schema refuses it as text, in words that repeat none of it.
+    return value;
+  }
 }
 
 function unlessBlank(value: unknown): unknown {
   if (value === null) return undefined;
-  if (typeof value === 'string') return value.trim() === '' ? undefined : value;
+  if (typeof value === 'string') return NOTHING.test(value.trim()) ? undefined : value;
   if (typeof value !== 'object') return value;
   if (Array.isArray(value)) return value.length === 0 ? undefined : value;
   const members = membersWithoutBlanks(value);

@@ -18,6 +18,12 @@ export const textOrInteger = z.preprocess(
   z.string(),
 );
 
+/** Listed as a string alone, since some hosts warn of a property with two types. A number stays a number. */
+export const textOrNumber = z
+  .unknown()
+  .refine((value) => typeof value === 'string' || typeof value === 'number')
+  .meta({ type: 'string' }) as z.ZodType<string | number>;
+
 const flagInWords = z.stringbool({ truthy: ['true'], falsy: ['false'] });
 
 const flag = z.preprocess(

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { requestTransfer } from '../../requests/transfer.ts';
 import { deliver } from '../delivery/deliver.ts';
 import { recordView } from '../record.ts';
-import { fields, idempotencyKey, numeric, textOrInteger, wait } from './fields.ts';
+import { fields, idempotencyKey, numeric, textOrInteger, textOrNumber, wait } from './fields.ts';
 import { defineTool } from './tool.ts';
 
 const MAX_INSTALMENT = 999;
@@ -33,9 +33,9 @@ export const requestTransferTool = defineTool({
     'card number: use link_card.',
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: true },
   input: fields({
-    amount: z
-      .union([z.string(), z.number()])
-      .describe('In major units, best as a string with no grouping: "1250.00". It is never rounded.'),
+    amount: textOrNumber.describe(
+      'In major units, best as a string with no grouping: "1250.00". It is never rounded.',
+    ),
     currency: z.string().describe('ISO 4217 code, such as EUR.'),
     payee_id: textOrInteger.optional().describe('A payee from list_payees. Prefer it to payee.'),
     payee: payee.optional().describe('Copy the details exactly. Never guess or correct a digit.'),
