@@ -8,7 +8,7 @@ export default {
   mutate: [
     'src/authorizations/lifecycle.ts',
     'src/requests/duplicates.ts',
-    'src/values/{money,currency,invoice-number}.ts',
+    'src/values/{money,currency,currency-marks,invoice-number}.ts',
     'src/policy/{limits,directory,duration}.ts',
   ],
   testRunner: 'vitest',

@@ -7,7 +7,7 @@ export function readingsOf(typed: string, currencies: string[]): Money[] {
   const refusals: Refusal[] = [];
   for (const currency of currencies) {
     try {
-      readings.push(parseMoney(withoutSign(typed, currency), currency));
+      readings.push(parseMoney(typed, currency));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       refusals.push(error);
@@ -21,16 +21,4 @@ export function readingsOf(typed: string, currencies: string[]): Money[] {
     throw new Refusal(first.code, `The ${first.message}`, 'Write it like 1250 or 12.50.');
   }
   return readings;
-}
-
-/** A payment refuses a sign that currencies share. A search can simply look in each. */
-function withoutSign(typed: string, currency: string): string {
-  if (!/\p{Sc}/u.test(typed)) return typed;
-  const format = new Intl.NumberFormat('en', {
-    style: 'currency',
-    currency,
-    currencyDisplay: 'narrowSymbol',
-  });
-  const sign = format.formatToParts(0).find(({ type }) => type === 'currency')?.value ?? currency;
-  return typed.replace(/(?<!\p{L})\p{Sc}/u, (found) => (found === sign ? currency : found));
 }

@@ -26,6 +26,8 @@ export interface PayeeInput {
 
 const MAX_NAME_LENGTH = 70;
 const MAX_INPUT_LENGTH = 100;
+const NAMES_A_CARD =
+  /VISA|MASTER|MAESTRO|AMEX|AMERICANEXPRESS|DINERS|DISCOVER|JCB|UNIONPAY|CARD|CREDIT|DEBIT/;
 const MAX_BANK_CODE_LENGTH = 20;
 const MAX_ACCOUNT_NUMBER_LENGTH = 34;
 
@@ -169,9 +171,8 @@ function parseAccount(input: LocalAccount): LocalAccount {
   const bankCode = parseCode('payee.account.bank_code', input.bank_code, MAX_BANK_CODE_LENGTH);
   refuseCardNumber('payee.account.bank_code', bankCode);
   const number = parseCode('payee.account.number', input.number, MAX_ACCOUNT_NUMBER_LENGTH);
-  // Real account numbers can have a card's prefix, length and check digit, so only one with no bank is screened.
-  if (!/\d/.test(bankCode) && (!isValidBIC(bankCode) || bankCode === 'UNIONPAY'))
-    refuseCardNumber('payee.account.number', number);
+  // Real account numbers can have a card's prefix, length and check digit, so the bank code decides.
+  if (NAMES_A_CARD.test(bankCode)) refuseCardNumber('payee.account.number', number);
   if (country === 'US' && !abaRouting.default(bankCode))
     throw invalid(
       'payee.account.bank_code',
@@ -200,7 +201,8 @@ function compact(field: Field, text: string): string {
   if (text.length > MAX_INPUT_LENGTH) throw invalid(field, `is longer than ${MAX_INPUT_LENGTH} characters`);
   return (
     foldDigitsAndWidth(text)
-      .replace(/[\s\p{Cf}\p{Pd}\u2212./]/gu, '')
+      // Not the bidi overrides, under which the digits were seen in another order.
+      .replace(/(?![\u202d\u202e])[\s\p{Cf}\p{Pd}\u2212./]/gu, '')
       // ASCII only: upper-casing "ß" or "ı" would make valid letters out of invalid ones.
       .replace(/[a-z]/g, (letter) => letter.toUpperCase())
   );

@@ -9,7 +9,7 @@ const MAX_RF_LENGTH = 25;
 const DIGIT_RUN = /\d+(?:[ .-]{1,3}\d+)*/g;
 /** Other separators join dates, times and lists too, so they count only between groups shaped like a card's. */
 const CARD_SHAPED_LIST =
-  /(?<!\d)\d{4}(?:(?: ?[,/;:+|*] ?\d{4}){3}| ?[,/;:+|*] ?\d{6} ?[,/;:+|*] ?\d{4,5})(?!\d)/g;
+  /(?<!\d)(?=(\d{4}(?:(?: ?[,/;:+|*] ?\d{4}){3}| ?[,/;:+|*] ?\d{6} ?[,/;:+|*] ?\d{4,5}))(?!\d))/g;
 /** A supplier's invoice numbers on one payment lie this close together. A card's four groups almost never do. */
 const MAX_LIST_SPREAD = 500;
 const HEX_ID =
@@ -24,18 +24,17 @@ const EXPIRY_OR_CVC = /^(?:\d{3}|(?:0[1-9]|1[0-2])(?:(?:20)?[2-4]\d(?:\d{3,4})?)
  */
 export function refuseCardNumber(field: string, text: string): void {
   if (/^[ -~]*$/.test(text) && text.replace(/\D/g, '').length < MIN_CARD_DIGITS) return;
-  const spaced = simplify(text).replace(CARD_SHAPED_LIST, (list) =>
-    isListOfInvoices(list) ? list : list.replace(/\D+/g, ' '),
-  );
-  const searchable = withoutBankReferences(spaced.replace(HEX_ID, '#'));
-  for (const [run] of searchable.matchAll(DIGIT_RUN)) {
-    if (holdsPrintedCard(run) || startsWithDictatedCard(run)) {
-      throw new Refusal(
-        'card_number_refused',
-        `${field} holds what looks like a payment card number.`,
-        'Leave the number out. A person links a card on their own, through link_card.',
-      );
-    }
+  const searchable = withoutBankReferences(simplify(text).replace(HEX_ID, '#'));
+  const runs = searchable.match(DIGIT_RUN) ?? [];
+  if (
+    runs.some((run) => holdsPrintedCard(run) || startsWithDictatedCard(run)) ||
+    holdsListedCard(searchable)
+  ) {
+    throw new Refusal(
+      'card_number_refused',
+      `${field} holds what looks like a payment card number.`,
+      'Leave the number out. A person links a card on their own, through link_card.',
+    );
   }
 }
 
@@ -64,6 +63,13 @@ function simplify(text: string): string {
     .replace(/(?:\s|%20)+/g, ' ')
     .replace(/[\p{Pd}_\u00b7\u2212\u30fb\u30fc]/gu, '-')
     .toUpperCase();
+}
+
+/** The matches overlap, so that a number before the card can't hide its last group. */
+function holdsListedCard(text: string): boolean {
+  return [...text.matchAll(CARD_SHAPED_LIST)].some(
+    ([, list = '']) => !isListOfInvoices(list) && isCard(list.replace(/\D/g, '')),
+  );
 }
 
 function isListOfInvoices(list: string): boolean {

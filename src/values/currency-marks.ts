@@ -3,7 +3,7 @@ const LOCAL_MARKS: Record<string, string[]> = {
   AUD: ['AU$'],
   CAD: ['C$'],
   CHF: ['FR', 'SFR'],
-  CNY: ['元', 'RMB'],
+  CNY: ['元', 'RMB', '￥'],
   DKK: ['DKR'],
   EUR: ['EURO'],
   INR: ['RS'],
@@ -23,9 +23,11 @@ export function withoutCurrencyMark(text: string, currency: string): string {
   const before = marks.find((mark) => text.startsWith(mark)) ?? '';
   const rest = text.slice(before.length);
   // In "Fr.50" the dot may end the abbreviation or begin the decimals, so that stays unreadable.
-  const amount = before === '' ? rest : rest.replace(/^\.(?= |\d+[.,'])/, '');
+  const amount = (/[A-Z]$/.test(before) ? rest.replace(/^\.(?= |\d+[.,'])/, '') : rest).trim();
   if (before !== '' && /^[.,]/.test(amount)) return text;
-  const after = marks.flatMap((mark) => [`${mark}.`, mark]).find((mark) => amount.endsWith(mark)) ?? '';
+  // The kyat's mark is K, but "5K" may as well be five thousand.
+  const suffixes = marks.filter((mark) => !/^[A-Z]$/.test(mark)).flatMap((mark) => [`${mark}.`, mark]);
+  const after = suffixes.find((mark) => amount.endsWith(mark)) ?? '';
   return amount.slice(0, amount.length - after.length).trim();
 }
 

@@ -64,6 +64,8 @@ function tidy(text: string): string {
       // A PDF hyphenates with soft hyphens, and often writes the hyphen of "2027-001" as one too.
       .replace(/(?<=\p{Nd})\u00ad(?:\r?\n)?(?=\p{Nd})/gu, '-')
       .replace(/\u00ad(?:\r?\n)?/g, '')
+      // A space in "2027-001" would make it two numbers to the check for duplicates.
+      .replace(/(?<=[\p{L}\p{Nd}]-) *\r?\n */gu, '')
       .replace(/[\t\n\r\u0085\u2028\u2029]/g, ' ')
       .replace(/(\u200c|\u200d)\1+/g, '$1')
       .trim()

@@ -69,11 +69,11 @@ function readNumber(amount: number, currency: string): Decimal {
 
 function readText(amount: string, currency: string): Decimal {
   if (amount.length > MAX_INPUT_LENGTH) throw invalid(`is longer than ${MAX_INPUT_LENGTH} characters`);
-  // "12.-" and "12,-" are how Swiss and German invoices write a whole amount. Indian ones close any with "/-".
-  const text = withoutCurrencyMark(simplify(amount).replace(/ ?\/-$/, ''), currency).replace(
-    /(?<=\d[.,])--?$/,
-    '00',
-  );
+  // Invoices close a whole amount with a dash: "12.-" in Switzerland, "12:-" in Sweden and "12/-" in India.
+  const dashed = simplify(amount)
+    .replace(/(?<=\d\.\d\d) ?\/-$/, '')
+    .replace(/ ?[/:]-$/, '.-');
+  const text = withoutCurrencyMark(dashed, currency).replace(/(?<=\d[.,])--?$/, '00');
   const parts = (UNGROUPED.exec(text) ?? THOUSANDS.exec(text) ?? LAKHS.exec(text))?.groups;
   const whole = parts?.whole?.replace(/\D/g, '') ?? '';
   const fraction = parts?.fraction ?? '';
@@ -130,7 +130,8 @@ function ambiguous(text: string, currency: string): Refusal {
 
 function unreadable(text: string, currency: string): Refusal {
   if (text === '') return invalid('has no digits');
-  if (/^[-(]|(?:-|\bCR)$/.test(text)) return negative();
+  // After rupees, "Cr" is as likely a crore.
+  if (/^[-(]|-$/.test(text) || (/\d ?CR$/.test(text) && currency !== 'INR')) return negative();
   if (/\dE[+-]?\d/.test(text)) return invalid('uses exponent notation');
   if (/[\p{L}\p{Sc}]/u.test(text)) {
     return invalid(`holds letters or a currency sign that can't be read as ${currency} alone`);

@@ -30,6 +30,10 @@ test.each<[object, object]>([
     { payee: { name: 'Null', account: ACCOUNT } },
   ],
   [{ toolCallId: 'call_1', _intent: { why: 'x'.repeat(5000) } }, TRANSFER],
+  [
+    { payee: { name: 'NULL', account: { country: 'CN', bank_code: 'ICBC', number: '6200000000000005' } } },
+    { status: 'pending' },
+  ],
   [{ amount: 1.25 }, { amount: '1.25' }],
   [{ amount: 'Fr. 120.50', currency: 'CHF' }, { amount: '120.50' }],
   [{ payee: { ...PAYEE, iban: 'NL91\u200bABNA\u00ad0417\u202a164300' } }, TRANSFER],
@@ -81,6 +85,17 @@ test.each<[object, string, string]>([
   [{ amount: '-120.00' }, 'invalid_amount', 'credit note is deducted from an invoice, and never paid'],
   [{ amount: -120 }, 'invalid_amount', 'credit note'],
   [{ amount: '120.00 CR' }, 'invalid_amount', 'credit note'],
+  [{ amount: '120.00CR' }, 'invalid_amount', 'credit note'],
+  [
+    { payee: { name: 'A', account: { ...ACCOUNT, number: '\u202e1234567\u202c' } } },
+    'invalid_account',
+    'digits only',
+  ],
+  [
+    { payee: { name: 'A', account: { country: 'CN', bank_code: 'Visa Card', number: CARD } } },
+    'card_number_refused',
+    'payee.account.number',
+  ],
   [{ currency: 'BGN' }, 'invalid_currency', 'replaced by EUR'],
   [{ currency: 'XCG' }, 'currency_not_allowed', 'XCG'],
   ...['026009594', '26009593', '02600959X'].map((bank_code): [object, string, string] => [

@@ -91,6 +91,8 @@ test.each([
   '4242:4242:4242:4242',
   '5555+5555+5555+4444',
   '4111%201111%201111%201111',
+  'ref 2027: 4111/1111/1111/1111',
+  'Order 1001, 4111, 1111, 1111, 1111',
 ])('%s is a card number', (text) => {
   expect(() => refuseCardNumber('reference', text)).toThrow('payment card number');
 });

@@ -31,6 +31,7 @@ test.each([
   ['a\tb \r\n c\u2028d\u0085e', 'a b c d e'],
   ['Büro\u00adbedarf Mül\u00ad\nler', 'Bürobedarf Müller'],
   ['2027\u00ad001', '2027-001'],
+  ['Invoice 2027-\r\n001 -\nthanks', 'Invoice 2027-001 - thanks'],
   ['\u200f a \u200e b', 'a b'],
   ['علی\u200c\u200cرضا', 'علی\u200cرضا'],
 ])('tidies %j', (text, tidy) => {

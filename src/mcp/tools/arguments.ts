@@ -8,8 +8,8 @@ const MAX_CAUSES = 5;
 
 /** A host adds these after the model has written the call, so no refusal could make the model remove them. */
 const ADDED_BY_HOST = /^(?:_|toolCallId$)/;
-/** As JavaScript, Python and SQL print a missing value. "Null" is also a surname. */
-const NOTHING = /^(?:|null|NULL|None|none|undefined)$/;
+/** As JavaScript and Python print a missing value. "Null" is also a surname. */
+const NOTHING = /^(?:|null|None|undefined)$/;
 /** Some models send these objects as JSON text. */
 const OBJECTS = ['payee', 'account'];
 
