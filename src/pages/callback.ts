@@ -24,7 +24,7 @@ const ENDINGS: Record<string, [statusCode: number, Message]> = {
       tone: 'neutral',
       title: 'This link was already used, or is out of date.',
       lines: [
-        'Opening it changed nothing and moved no money. Your account shows where your own requests stand.',
+        'Opening it changed nothing. If you approved a payment, it may have been made: see where it stands in your account before you start another.',
       ],
       link: ACCOUNT_LINK,
     },

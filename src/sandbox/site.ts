@@ -28,8 +28,15 @@ export interface Site {
   listen(): Promise<RunningSite>;
 }
 
+interface SiteOptions {
+  name: string;
+  port: number;
+  /** Where payments can be looked up. A bank's problem page leads there, and never says to try again. */
+  paymentsUrl?: string;
+}
+
 /** `name` heads every page. Templates start with `<% layout('/layout', { title }) %>`. */
-export async function createSite({ name, port }: { name: string; port: number }): Promise<Site> {
+export async function createSite({ name, port, paymentsUrl }: SiteOptions): Promise<Site> {
   const { origin: url, host } = new URL(`http://${LOOPBACK}:${port}`);
   const app = Fastify({ forceCloseConnections: true, bodyLimit: 64 * 1024 });
 
@@ -56,7 +63,7 @@ export async function createSite({ name, port }: { name: string; port: number })
   await app.register(view, {
     engine: { eta: new Eta() },
     root: packagePath('templates/sandbox'),
-    defaultContext: { site: name },
+    defaultContext: { site: name, paymentsUrl },
     production: true,
   });
 

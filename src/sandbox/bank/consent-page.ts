@@ -94,7 +94,6 @@ function show(
 }
 
 function sendEnded(reply: FastifyReply): FastifyReply {
-  const description =
-    'This visit to the bank is over, or began in another browser. This page moved no money.';
+  const description = 'This visit to the bank is over, or began in another browser.';
   return sendProblem(reply, 400, 'visit_ended', description);
 }

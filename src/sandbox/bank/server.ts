@@ -35,7 +35,8 @@ export async function startBank({
   clock = systemClock,
   client,
 }: BankOptions): Promise<RunningBank> {
-  const site = await createSite({ name: 'Sandbox Bank', port });
+  const paymentsUrl = new URL('/account', client.redirectUri).href;
+  const site = await createSite({ name: 'Sandbox Bank', port, paymentsUrl });
   const apiUrl = `${site.url}/api`;
   const ledger = openLedger(store, clock);
   const provider = await createAuthorizationServer({ site, apiUrl, store, ledger, client });
