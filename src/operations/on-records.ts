@@ -1,4 +1,4 @@
-import { appendAdjustment } from '../payments/adjustments.ts';
+import { adjustmentsOf, appendAdjustment } from '../payments/adjustments.ts';
 import type { Core } from '../authorizations/core.ts';
 import { upToDate } from '../authorizations/expire.ts';
 import { stopIfFrozen, stopResends } from '../authorizations/stop.ts';
@@ -14,6 +14,7 @@ import { parseDisplayText } from '../values/display-text.ts';
 import { parseMoney } from '../values/money.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { ActionOf } from './actions.ts';
+import { refuseImplausible } from './plausible-adjustment.ts';
 import type { Authority, Plan } from './plan.ts';
 
 const MAX_REFERENCE_LENGTH = 100;
@@ -78,7 +79,11 @@ export async function planAdjustment(core: Core, action: ActionOf<'adjust'>): Pr
   };
   return {
     ...about(record),
-    run: async (tx, { actor }) => appendAdjustment(core, tx, await recordOf(tx, action), facts, actor),
+    async run(tx, { actor }) {
+      const current = await recordOf(tx, action);
+      refuseImplausible(current, await adjustmentsOf(tx, [current.id]), facts, core.clock());
+      await appendAdjustment(core, tx, current, facts, actor);
+    },
   };
 }
 

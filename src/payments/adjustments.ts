@@ -26,14 +26,14 @@ export function adjustmentsOf(db: Db, authorizationIds: string[]): Promise<Adjus
 }
 
 /** What has come back and stayed back. */
-function netOf(list: readonly Adjustment[]): bigint {
+export function netOf(list: readonly Adjustment[]): bigint {
   return list.reduce(
     (sum, { kind, amountMinor }) => (isReversal(kind) ? sum - amountMinor : sum + amountMinor),
     0n,
   );
 }
 
-function isReversal(kind: Adjustment['kind']): boolean {
+export function isReversal(kind: Adjustment['kind']): boolean {
   return kind.startsWith('reversed_');
 }
 

@@ -25,7 +25,8 @@ test('a viewer exports what it takes to match a bank statement, and that is audi
   const { agent, person, account } = await newUser(sandbox);
   const { id, url } = await agent.transfer({ amount: '1.250', currency: 'KWD', external_id: '000123' });
   await person.complete(url);
-  const refund = { kind: 'refund', amount: '0.5', booking_date: '2027-03-31', reference: 'R1' } as const;
+  const today = sandbox.core.clock().toISOString().slice(0, 10);
+  const refund = { kind: 'refund', amount: '0.5', booking_date: today, reference: 'R1' } as const;
   expect(await olga.take({ type: 'adjust', authorization_id: id, ...refund })).toBe('done');
   const { createdAt, signedAt, finishedAt, statement } = await stored(id);
   const facts = {
@@ -52,7 +53,7 @@ test('a viewer exports what it takes to match a bank statement, and that is audi
   const sheet = await viewer.send('/console/export.csv?currency=kwd');
   expect(sheet.headers.get('content-disposition')).toMatch(/^attachment; filename="countersign-\w+\.csv"$/);
   expect(rowsOf(sheet.text)).toMatchObject([
-    { ...facts, external_id: "'000123", adjustments: 'refund 0.500 booked 2027-03-31 ref R1' },
+    { ...facts, external_id: "'000123", adjustments: `refund 0.500 booked ${today} ref R1` },
   ]);
   const european = await viewer.send('/console/export.csv?currency=kwd&decimal=comma');
   expect(rowsOf(european.text, ';')).toMatchObject([{ amount: '1,250', adjusted_amount: '0,500' }]);

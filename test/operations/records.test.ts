@@ -52,6 +52,8 @@ describe('revoking a card', () => {
 });
 
 describe('an adjustment', () => {
+  const dayFromNow = (days: number) => new Date(+core.clock() + days * 86_400_000).toISOString().slice(0, 10);
+
   async function paid() {
     const { agent, person } = await newUser(sandbox);
     const { id, url } = await agent.transfer({ amount: '100' });
@@ -69,11 +71,12 @@ describe('an adjustment', () => {
   test('is appended as typed, and the record stays completed', async () => {
     const { id, adjust } = await paid();
 
-    await audited(olga, adjust({ amount: '12,50', booking_date: '3 March 2027', reference: 'RF-1' }));
+    const today = core.clock().toLocaleDateString('en-GB', { dateStyle: 'long', timeZone: 'UTC' });
+    await audited(olga, adjust({ amount: '12,50', booking_date: today, reference: 'RF-1' }));
 
     const facts = { kind: 'refund', reference: 'RF-1' };
     expect(await adjustmentsOf(core.db, [id])).toMatchObject([
-      { ...facts, amountMinor: 1250n, bookingDate: '2027-03-03' },
+      { ...facts, amountMinor: 1250n, bookingDate: dayFromNow(0) },
     ]);
     expect((await events('adjusted')).at(-1)).toMatchObject({
       authorizationId: id,
@@ -84,13 +87,32 @@ describe('an adjustment', () => {
     expect(await omar.take(adjust({ booking_date: '3/4/2027' }))).toBe('ambiguous_date');
   });
 
-  test('of one kind never adds up to more than was paid, even from two operators at once', async () => {
+  test('never adds up to more than was paid, even from two operators at once', async () => {
     const { adjust } = await paid();
     const signed = [await olga.sign(adjust({})), await omar.sign(adjust({}))];
 
     expect((await Promise.all(signed.map(({ send }) => send()))).toSorted()).toEqual(['done', 'over_amount']);
     expect(await olga.take(adjust({ amount: '40' }))).toBe('done');
-    expect(await olga.take(adjust({ kind: 'chargeback', amount: '100' }))).toBe('done');
+    expect(await olga.take(adjust({ kind: 'chargeback', amount: '0.01' }))).toBe('over_amount');
+  });
+
+  test('is booked neither before the payment nor in the future', async () => {
+    const { id, adjust } = await paid();
+    expect(await olga.take(adjust({ booking_date: dayFromNow(-2) }))).toBe('invalid_date');
+    expect(await olga.take(adjust({ booking_date: dayFromNow(2) }))).toBe('invalid_date');
+    expect(await adjustmentsOf(core.db, [id])).toEqual([]);
+  });
+
+  test('sent twice is recorded once, unless a reference tells the second apart', async () => {
+    const { id, adjust } = await paid();
+    const form = adjust({ amount: '10' });
+    const signed = [await olga.sign(form), await olga.sign(form)];
+
+    const answers = await Promise.all(signed.map(({ send }) => send()));
+
+    expect(answers.toSorted()).toEqual(['already_recorded', 'done']);
+    expect(await adjustmentsOf(core.db, [id])).toHaveLength(1);
+    expect(await olga.take({ ...form, reference: 'RF-2' })).toBe('done');
   });
 
   test('is reversed only as far as it stands', async () => {
