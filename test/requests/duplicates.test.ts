@@ -108,6 +108,12 @@ test.each<[string, string, Partial<Payable>, Other[]]>([
     invoice,
     [{ ...invoice, ...elsewhere, ...bob }],
   ],
+  [
+    'an invoice to that account under another name',
+    'already_requested a',
+    invoice,
+    [{ ...invoice, payee: { ...ACME, name: 'Muster AG' } }],
+  ],
   ['another payee’s invoice number', 'new', invoice, [{ ...invoice, ...otherPayee }]],
   ['two invoices of one amount', 'new', invoice, [{ external_id: 'INV-2' }]],
   ['an invoice on the new call only', 'possible_duplicate a', invoice, [{}]],
@@ -156,6 +162,21 @@ test.each<[string, string, Partial<Payable>, Other[]]>([
     'invalid_repeat b',
     { ...again, ...invoice },
     [old, { ...again, external_id: 'INV-2', id: 'b' }],
+  ],
+  [
+    'next month’s rent, asked again in other words',
+    'b',
+    { ...again, ...invoice },
+    [
+      { ...invoice, ...old },
+      { ...again, ...invoice, id: 'b' },
+    ],
+  ],
+  [
+    'a repeat that went to another instalment',
+    'invalid_repeat b',
+    { ...again, ...second },
+    [old, { ...again, ...invoice, id: 'b' }],
   ],
   ['a repeat of an open transfer', 'invalid_repeat', again, [{}]],
   ['a repeat of an unknown id', 'invalid_repeat', again, [{ ...old, id: 'b' }]],
@@ -239,4 +260,13 @@ test.each<[string, boolean, Other]>([
 ])('a stored transfer doubles %s: %s', (_name, doubles, other) => {
   const stored = recordOf({ ...invoice, id: 'stored' });
   expect(doubledBy(stored, relate(stored.terms, [recordOf(other)], NOW))).toHaveLength(doubles ? 1 : 0);
+});
+
+test('two paid repeats of one transfer double each other, and repeats of two transfers do not', () => {
+  const stored = recordOf({ ...again, id: 'stored' });
+  const others = [recordOf({ ...again, ...old, id: 'b' }), recordOf({ repeat_of: 'z', ...old, id: 'c' })];
+  const related = relate(stored.terms, others, NOW);
+
+  expect(related).toMatchObject([{ relation: 'same_repeat', record: { id: 'b' } }]);
+  expect(doubledBy(stored, related)).toMatchObject([{ id: 'b' }]);
 });

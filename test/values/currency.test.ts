@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
-import { minorDigits, parseCurrency } from '../../src/values/currency.ts';
+import { minorDigits, parseCurrency, refuseIfWithdrawn } from '../../src/values/currency.ts';
 import { refusalOf } from './refusal-of.ts';
 
 test.each([
@@ -45,4 +45,16 @@ test('refuses every fund, and every code without a minor unit, in the ISO list',
 
 test('has no default number of decimals', () => {
   expect(() => minorDigits('eur')).toThrow('parsed currency');
+});
+
+test.each([
+  ['BGN', 'EUR'],
+  ['ANG', 'XCG'],
+])('%s is withdrawn, and the refusal names %s', (withdrawn, successor) => {
+  expect(refusalOf(() => refuseIfWithdrawn(withdrawn))).toMatchObject({
+    code: 'invalid_currency',
+    message: expect.stringContaining(successor),
+    remedy: expect.stringContaining('Do not convert'),
+  });
+  expect(() => refuseIfWithdrawn(successor)).not.toThrow();
 });

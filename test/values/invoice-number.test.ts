@@ -119,3 +119,12 @@ test('whatever may be one invoice shares a search key, so the index misses nothi
     alike.filter(([a, b]) => !searchDigitsOf(a).some((digits) => searchDigitsOf(b).includes(digits))),
   ).toEqual([]);
 });
+
+test('each number of a transfer is searched by its digits, whatever zeros pad them', () => {
+  expect(searchDigitsOf(numbered('INV-0042', 'Order 2027-001'))).toEqual(['42', '2271']);
+});
+
+test('a number that only starts like a year tells one bill from another', () => {
+  expect(mayBeOneInvoice(referenced('Order 202713'), referenced('order 202713'))).toBe(true);
+  expect(mayBeOneInvoice(referenced('Order 2027'), referenced('order 2027'))).toBe(false);
+});
