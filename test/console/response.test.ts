@@ -79,8 +79,12 @@ test('an operator follows up unknown outcomes, a refund and a card', async () =>
   expect(await operator.refused('Record adjustment', { Kind: 'Refund', Booking: '03/04/2027' })).toContain(
     'could be',
   );
-  await operator.act('Record adjustment', { Amount: '2,50', Booking: '3 April 2027' });
-  expect(await operator.text()).toMatch(/2\.50 EUR refund\s+Booked 2027-04-03/);
+  const now = sandbox.core.clock();
+  const today = now.toLocaleDateString('en-GB', { dateStyle: 'long', timeZone: 'UTC' });
+  await operator.act('Record adjustment', { Amount: '2,50', Booking: today });
+  expect(await operator.text()).toMatch(
+    new RegExp(`2\\.50 EUR refund\\s+Booked ${now.toISOString().slice(0, 10)}`),
+  );
   await checkPage(operator.page, 'record-completed');
 
   const lost = await payThrough(user, 'error_before');
