@@ -1,6 +1,6 @@
 import type { Authorization } from '../authorizations/tables.ts';
 import { moneyOf, isTransfer } from '../authorizations/terms.ts';
-import { isReversal, netOf, type Adjustment, type NewAdjustment } from '../payments/adjustments.ts';
+import { isReversal, type Adjustment, type NewAdjustment } from '../payments/adjustments.ts';
 import { addSeconds, HOUR_SECONDS } from '../values/clock.ts';
 import { displayMoney } from '../values/money.ts';
 import { Refusal } from '../values/refusal.ts';
@@ -19,7 +19,7 @@ export function refuseImplausible(
   const { kind, amountMinor, bookingDate, reference } = typed;
 
   const { minor, currency } = moneyOf(record.terms);
-  const left = minor - netOf(earlier);
+  const left = minor - record.adjustedMinor;
   if (!isReversal(kind) && amountMinor > left) {
     const rest = displayMoney({ minor: left > 0n ? left : 0n, currency });
     throw new Refusal('over_amount', `Only ${rest} of this payment has not come back.`, 'Check the amount.');

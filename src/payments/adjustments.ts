@@ -26,7 +26,7 @@ export function adjustmentsOf(db: Db, authorizationIds: string[]): Promise<Adjus
 }
 
 /** What has come back and stayed back. */
-export function netOf(list: readonly Adjustment[]): bigint {
+function netOf(list: readonly Adjustment[]): bigint {
   return list.reduce(
     (sum, { kind, amountMinor }) => (isReversal(kind) ? sum - amountMinor : sum + amountMinor),
     0n,

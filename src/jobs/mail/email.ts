@@ -8,6 +8,7 @@ import { readAuthorization } from '../../authorizations/store.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
 import { moneyOf } from '../../authorizations/terms.ts';
 import { accountKey, type Payee } from '../../payees/payee.ts';
+import { isReversal, type Adjustment } from '../../payments/adjustments.ts';
 import { displayMoney, parseMoney } from '../../values/money.ts';
 import { packagePath } from '../../values/package-path.ts';
 
@@ -64,11 +65,11 @@ function factsOf(core: Core, { id, terms, expiresAt, linkedCard }: Authorization
 
 /** The adjustment as it was recorded, and where the payment stands as the mail is sent. */
 function adjustmentFacts(record: Authorization, { data }: AuditEvent): object {
-  const { kind, amount, currency } = data as Record<'kind' | 'amount' | 'currency', string>;
+  const { kind, amount, currency } = data as { kind: Adjustment['kind']; amount: string; currency: string };
   const back = moneyBackOf(record);
   return {
     adjustment: `${kind.replace('_', ' ')} of ${displayMoney(parseMoney(amount, currency))}`,
-    isReversal: kind.startsWith('reversed_'),
+    isReversal: isReversal(kind),
     back: back && { extent: back.extent, amount: displayMoney(back.money) },
   };
 }
