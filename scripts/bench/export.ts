@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { growthFigures, type Pass } from './growth.ts';
-import { operatorAt } from './history/operator.ts';
+import { operatorAt } from './history/visitor.ts';
 import type { Side } from './history/sides.ts';
 import type { Figure, Rig } from './rig.ts';
 import { residentMb, watch } from './usage.ts';

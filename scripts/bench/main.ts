@@ -5,11 +5,11 @@ import { measureAccountRequests } from './accounts/requests.ts';
 import { measureRun } from './accounts/run.ts';
 import { measureStatement } from './accounts/statement.ts';
 import { measureAuthorization } from './authorization.ts';
-import { measureConsole } from './console.ts';
 import { measureDemo } from './demo.ts';
 import { measureEqualCalls } from './equal-calls.ts';
 import { measureExport } from './export.ts';
 import { measureIso20022 } from './iso20022.ts';
+import { measurePages } from './pages/measure.ts';
 import { measurePayees } from './payees.ts';
 import { measureRefusals } from './refusals.ts';
 import { measureRequests } from './requests.ts';
@@ -38,9 +38,9 @@ const MEASURES: Record<string, Measure> = {
   iso20022: measureIso20022,
   demo: measureDemo,
   // These need the stored history, which takes minutes to make and to read.
-  console: measureConsole,
   export: measureExport,
   verify: measureVerify,
+  pages: measurePages,
   'stored-requests': measureStoredRequests,
 };
 

@@ -1,12 +1,36 @@
-import canonicalize from 'canonicalize';
+// Who and what the stored history is about. Everything follows from a number, so that a measure can name it too.
+import { hash } from 'node:crypto';
 import { composeIBAN } from 'ibantools';
-import type { Sql } from 'postgres';
-import { principalOf } from '../../../src/identity/principal.ts';
-import { nameKey } from '../../../src/payees/name-key.ts';
-import { accountKey } from '../../../src/payees/payee.ts';
+import type { SourceAccount } from '../../../src/policy/policy.ts';
 
-const PAYEES = 5000;
+export const PAYEES = 5000;
 const TRADES = ['Hosting', 'Freight', 'Catering', 'Printing', 'Legal', 'Cleaning', 'Travel'];
+
+/** The number of the person who has a tenth of all records, and of the payee who has a tenth. */
+export const BUSIEST = 0;
+
+export const ACCOUNT = {
+  id: 'main',
+  name: 'Main',
+  holder: 'Example GmbH',
+  iban: 'DE02120300000000202051',
+  time_zone: 'UTC',
+} satisfies SourceAccount;
+
+const { id: _id, ...account } = ACCOUNT;
+const BUDGETS = 'per_24_hours: 1000000000, per_30_days: 1000000000';
+
+/** Every limit is checked on each call, and set so that even the busiest person meets none. */
+export const POLICY = `
+currencies:
+  EUR: { per_transfer: 10000, ${BUDGETS}, second_approval_above: 5000000 }
+  USD: { per_transfer: 10000, ${BUDGETS} }
+accounts:
+  main: { ${JSON.stringify(account).slice(1, -1)}, provider: bank-file, currencies: { EUR: { ${BUDGETS} } } }
+max_open_records: 1000
+requests_per_hour: { principal: 10000, client: 10000 }
+lifetimes: { pending: 2h }
+`;
 
 export interface Cast {
   records: number;
@@ -24,25 +48,7 @@ export function payeeOf(number: number): { name: string; iban: string } {
   };
 }
 
-/** What the SQL that follows cannot work out itself. */
-export async function insertCast(sql: Sql, { records, principals, issuer }: Cast): Promise<void> {
-  const people = Array.from({ length: principals }, (_, number) => {
-    const { id, ...principal } = principalOf(issuer, `user-${number}`);
-    return { number, id, passkey_id: `key_${id.slice(-32)}`, json: canonicalize(principal)! };
-  });
-  const payees = Array.from({ length: PAYEES }, (_, number) => {
-    const payee = payeeOf(number);
-    return { number, account: accountKey(payee), name_key: nameKey(payee.name), json: canonicalize(payee)! };
-  });
-
-  await sql`create schema bench`;
-  await sql`create table bench.settings (records int, people int, payees int)`;
-  await sql`insert into bench.settings values (${records}, ${principals}, ${PAYEES})`;
-  await sql`
-    create table bench.people as select *
-    from json_to_recordset(${sql.json(people)}::json) as person (number int, id text, passkey_id text, json text)`;
-  await sql`
-    create table bench.payees as select *
-    from json_to_recordset(${sql.json(payees)}::json) as payee (number int, account text, name_key text, json text)`;
-  await sql`analyze bench.settings, bench.people, bench.payees`;
+/** Records are numbered from 1, files from 0 by their week, and imports from 0 by their day. */
+export function idOf(prefix: 'auth' | 'file' | 'import' | 'adj' | 'card', number: number): string {
+  return `${prefix}_${hash('md5', String(number))}`;
 }

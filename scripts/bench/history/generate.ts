@@ -1,10 +1,8 @@
 import postgres, { type Sql } from 'postgres';
 import { openPostgres } from '../../../src/db/postgres.ts';
 import { packagePath } from '../../../src/values/package-path.ts';
-import type { SigningKey } from '../../../src/values/signing-keys.ts';
 import { createDatabase } from '../../../test/support/postgres.ts';
-import { insertCast, type Cast } from './cast.ts';
-import { sealHistory } from './seal.ts';
+import { writeCast, writeStories, type History } from './write.ts';
 
 const TABLES = [
   'authorizations',
@@ -13,6 +11,9 @@ const TABLES = [
   'invoice_numbers',
   'audit_events',
   'audit_leaves',
+  'adjustments',
+  'budget_claims',
+  'bank_entries',
 ];
 
 /** For these connections only. The servers that are measured meet every trigger. */
@@ -26,29 +27,26 @@ const BULK = {
   maintenance_work_mem: '256MB',
 };
 
-interface History extends Cast {
-  origin: string;
-  signingKey: SigningKey;
-}
-
-/** Gives the URL of a new database that holds a year of finished transfers, with their sealed events. */
+/** Gives the URL of a new database that holds a year of records, with their sealed events and the bank's books. */
 export async function generateHistory(serverUrl: string, history: History): Promise<string> {
   const url = await createDatabase(serverUrl);
   const database = openPostgres(url);
   await database.migrate().finally(() => database.close());
 
   const sql = postgres(url, { max: 4, onnotice: () => {}, connection: BULK });
-  const run = (name: string) => sql.file(packagePath(`scripts/bench/history/${name}.sql`)).simple();
   try {
-    await insertCast(sql, history);
-    await run('plan');
     await withoutIndexes(sql, () =>
-      Promise.all([run('records'), run('events'), sealHistory(sql, history.origin, history.signingKey)]),
+      sql.begin(async (tx) => {
+        // Emptying a table in the transaction that fills it lets PostgreSQL skip the write-ahead log.
+        await tx`truncate ${tx(TABLES)}`;
+        await writeCast(tx, history);
+        await writeStories(tx, history);
+        for (const name of ['derived', 'books'])
+          await tx.file(packagePath(`scripts/bench/history/${name}.sql`)).simple();
+      }),
     );
-    await sql`drop schema bench cascade`;
     // Leaves autovacuum nothing to do while the database is measured.
-    await Promise.all(TABLES.map((table) => sql`vacuum analyze ${sql(table)}`));
-    await sql`analyze people, passkeys, hourly_totals, audit_checkpoints`;
+    await sql`vacuum analyze`;
   } finally {
     await sql.end();
   }

@@ -1,9 +1,12 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { signingKeyOf } from '../../../src/values/signing-keys.ts';
 import type { Cluster } from '../../../test/support/cluster.ts';
 import { freePorts } from '../../../test/support/ports.ts';
 import { startPostgres } from '../../../test/support/postgres.ts';
 import { createReplica, type Environment, type Replica } from '../../../test/support/replica.ts';
 import { reconfigure } from '../reconfigure.ts';
+import { POLICY } from './cast.ts';
 import { generateHistory } from './generate.ts';
 
 /** Only while the history is written. It is measured with the settings that every other measure has. */
@@ -26,6 +29,8 @@ export interface Sides {
 export async function startSides(cluster: Cluster, records: number, principals: number): Promise<Sides> {
   const postgres = await startPostgres({ durable: true });
   const { SIGNING_KEYS = '' }: Environment = cluster.environment;
+  const policyFile = join(postgres.folder, 'policy.yaml');
+  await writeFile(policyFile, POLICY);
   const history = {
     principals,
     issuer: cluster.identityUrl,
@@ -35,7 +40,7 @@ export async function startSides(cluster: Cluster, records: number, principals: 
 
   async function sideWith(count: number): Promise<Side> {
     const databaseUrl = await generateHistory(postgres.url, { ...history, records: count });
-    const environment = { ...cluster.environment, DATABASE_URL: databaseUrl };
+    const environment = { ...cluster.environment, DATABASE_URL: databaseUrl, POLICY_FILE: policyFile };
     return {
       records: count,
       databaseUrl,

@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import { get, type IncomingMessage } from 'node:http';
 import { openPostgres } from '../../../src/db/postgres.ts';
+import { findPerson } from '../../../src/identity/people.ts';
 import { principalOf } from '../../../src/identity/principal.ts';
 import { startSession } from '../../../src/identity/sessions.ts';
+import type { Role } from '../../../src/identity/tables.ts';
 import { cookiesFor } from '../../../src/pages/cookies.ts';
 import { SESSION_COOKIE } from '../../../src/pages/sign-in.ts';
 import { addSeconds, DAY_SECONDS } from '../../../src/values/clock.ts';
@@ -10,18 +12,19 @@ import type { Side } from './sides.ts';
 
 export type Open = (path: string) => Promise<IncomingMessage>;
 
+export const operatorAt = (side: Side): Promise<Open> => visitorAt(side, 'operator', 'approver');
+
 /** The identity provider would send a browser back to the cluster, so the session is started here. */
-export async function operatorAt({ databaseUrl, environment, server }: Side): Promise<Open> {
+export async function visitorAt(
+  { databaseUrl, environment, server }: Side,
+  subject: string,
+  role: Role | null = null,
+): Promise<Open> {
   const now = new Date();
-  const signedIn = {
-    principal: principalOf(environment.OIDC_ISSUER!, 'operator'),
-    authenticatedAt: now,
-    name: 'Operator',
-    email: null,
-    mailable: false,
-    role: 'approver' as const,
-  };
+  const principal = principalOf(environment.OIDC_ISSUER!, subject);
   const database = openPostgres(databaseUrl, 1);
+  const { name = subject, email = null } = (await findPerson(database.db, principal.id)) ?? {};
+  const signedIn = { principal, authenticatedAt: now, name, email, mailable: false, role };
   const secret = await startSession(database.db, signedIn, now, addSeconds(now, DAY_SECONDS));
   await database.close();
   const cookie = `${cookiesFor(environment.PUBLIC_URL!).fullName(SESSION_COOKIE)}=${secret}`;
