@@ -41,5 +41,5 @@ export function leafOf({ id, at, type, principalId, authorizationId, actor, data
 }
 
 export function hashOfLeaf(leaf: Leaf): Buffer {
-  return leafHash(Buffer.from(canonicalize(leaf) ?? ''));
+  return leafHash(canonicalize(leaf) ?? '');
 }

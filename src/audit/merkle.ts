@@ -15,16 +15,24 @@ export interface Frontier {
   peaks: Buffer[];
 }
 
-export function leafHash(leaf: Buffer): Buffer {
-  return hash('sha256', Buffer.concat([Buffer.of(0), leaf]), 'buffer');
+const NODE_PREFIX = Buffer.of(1);
+
+/** Text is hashed as UTF-8. */
+export function leafHash(leaf: Buffer | string): Buffer {
+  return sha256(typeof leaf === 'string' ? `\0${leaf}` : Buffer.concat([Buffer.of(0), leaf]));
 }
 
 function nodeHash(left: Buffer, right: Buffer): Buffer {
-  return hash('sha256', Buffer.concat([Buffer.of(1), left, right]), 'buffer');
+  return sha256(Buffer.concat([NODE_PREFIX, left, right]));
+}
+
+/** By way of a string, since allocating a buffer of its own takes `hash` longer than the hashing does. */
+function sha256(data: Buffer | string): Buffer {
+  return Buffer.from(hash('sha256', data, 'binary'), 'binary');
 }
 
 export function rootOf(peaks: readonly Buffer[]): Buffer {
-  if (peaks.length === 0) return hash('sha256', '', 'buffer');
+  if (peaks.length === 0) return sha256('');
   return peaks.reduceRight((right, left) => nodeHash(left, right));
 }
 

@@ -3,9 +3,9 @@ import type { PublicKey } from '../values/signing-keys.ts';
 import { openCheckpoint, type Checkpoint } from './checkpoint.ts';
 import { PAGE_SIZE, pagesOf, type Inspection } from './inspection.ts';
 import { append, HASH_BYTES, rootOf, type Frontier } from './merkle.ts';
-import { auditCheckpoints, auditLeaves } from './tables.ts';
+import { auditCheckpoints } from './tables.ts';
 import { latestCheckpoint, type StoredCheckpoint } from './tree.ts';
-import { ownHashOf, placeOf, rehash, type StoredLeaf } from './verify-events.ts';
+import { ownHashOf, placeOf, rehash, sealedEvents, type StoredLeaf } from './verify-events.ts';
 
 /**
  * Rebuilds the tree from its first leaf, and compares it with each event, each stored hash and each
@@ -76,16 +76,12 @@ export async function checkTree(
   }
 
   await compareRoots();
-  const { index } = auditLeaves;
-  for await (const page of pagesOf<StoredLeaf>(
-    (leaf) => leaf.index,
-    (isAfter) => tx.select().from(auditLeaves).where(isAfter(index)).orderBy(asc(index)).limit(PAGE_SIZE),
-  )) {
-    const checkEvent = await rehash(inspection, page);
+  for await (const page of sealedEvents(inspection)) {
+    const checkEvent = rehash(inspection, page);
     for (const leaf of page) {
       checkEvent(leaf);
       extend(leaf);
-      await compareRoots();
+      if (frontier.size === kept?.size || (!next.done && next.value.size <= frontier.size)) await compareRoots();
     }
     progress('Tree', frontier.size, signedSize);
   }

@@ -14,7 +14,7 @@ export interface LineProof {
 }
 
 export function hashOfLine(terms: object): Buffer {
-  return leafHash(Buffer.from(canonicalize(terms) ?? ''));
+  return leafHash(canonicalize(terms) ?? '');
 }
 
 /** The members of a run's terms that stand for exactly these lines, and each line's proof by its id. */

@@ -224,6 +224,11 @@ export const AUTHORIZATION = {
   bookedOn: BOOKED_ON,
 };
 
+/** For a pass over all records, where decoding the columns that it has no use for would take most of the time. */
+export function columnsNamed<Name extends keyof Authorization>(...names: Name[]): Pick<typeof AUTHORIZATION, Name> {
+  return Object.fromEntries(names.map((name) => [name, AUTHORIZATION[name]])) as Pick<typeof AUTHORIZATION, Name>;
+}
+
 export type Authorization = typeof authorizations.$inferSelect & {
   /** All that came back and stayed back: returns, refunds and chargebacks. */
   adjustedMinor: bigint;

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { asc, isNotNull, sql, type Column, type SQL } from 'drizzle-orm';
+import { asc, between, gt, isNotNull, sql, type Column, type SQL } from 'drizzle-orm';
 import type { AuditEvent } from '../audit/events.ts';
-import { PAGE_SIZE, pagesOf, type Inspection } from '../audit/inspection.ts';
+import { PAGE_SIZE, type Inspection } from '../audit/inspection.ts';
 import { auditEvents } from '../audit/tables.ts';
 import type { Tx } from '../db/database.ts';
+import { readAhead } from '../db/read-ahead.ts';
 import { principalOf } from '../identity/principal.ts';
 import { findFileRail } from '../providers/choose.ts';
 import { disagreement, isTransition } from '../receipts/history.ts';
@@ -11,75 +12,89 @@ import { groupBy } from '../values/groups.ts';
 import { decimalAmount } from '../values/money.ts';
 import type { Adjustment } from '../payments/adjustments.ts';
 import { columnsOf } from '../requests/columns.ts';
-import { adjustments, authorizations } from '../authorizations/tables.ts';
-import { faultInRun, faultInSignings, runsNamedBy } from './check-runs.ts';
+import { adjustments, authorizations, columnsNamed, type Authorization } from '../authorizations/tables.ts';
+import { faultInRun, faultInSignings, isOfRun, runsNamedBy } from './check-runs.ts';
 
-type StoredRow = typeof authorizations.$inferSelect;
-type Event = Pick<AuditEvent, 'id' | 'at' | 'type' | 'data'>;
+const COMPARED = columnsNamed(
+  'id', 'principalId', 'clientId', 'terms', 'amountMinor', 'currency', 'payeeAccount', 'externalKey', 'repeatOf', 'sourceAccountId',
+  'executeOn', 'needsApproval', 'isRun', 'runId', 'byFile', 'status', 'reason', 'createdAt', 'signedAt', 'approvedAt', 'processingAt',
+  'finishedAt', 'providerRef', 'fileId', 'statement', 'linkedCard',
+);
+
+type StoredRow = Pick<Authorization, keyof typeof COMPARED>;
+type Event = Pick<AuditEvent, 'id' | 'at' | 'type' | 'data' | 'authorizationId'>;
+
+interface Page {
+  ids: string[];
+  records: StoredRow[];
+  events: Event[];
+  adjusted: Adjustment[];
+}
 
 /** Records are not sealed, but their events are. So every record must be what its events make it. */
 export async function checkRecords({ tx, report, progress }: Inspection, total: number): Promise<number> {
   let seen = 0;
-  for await (const ids of recordIds(tx)) {
-    const inPage = (column: Column): SQL =>
-      sql`${column} = any(array(select jsonb_array_elements_text(${JSON.stringify(ids)}::text::jsonb)))`;
-    const { id, at, type, data, authorizationId } = auditEvents;
-    const [records, events, adjusted] = await Promise.all([
-      tx.select().from(authorizations).where(inPage(authorizations.id)),
-      tx
-        .select({ id, at, type, authorizationId, data })
-        .from(auditEvents)
-        .where(inPage(authorizationId))
-        .orderBy(asc(authorizationId), asc(id)),
-      tx.select().from(adjustments).where(inPage(adjustments.authorizationId)),
-    ]);
-    const runs = await runsNamedBy(tx, records);
+  for await (const { ids, records, events, adjusted } of readAhead(recordPages(tx))) {
     const recordOf = new Map(records.map((record) => [record.id, record]));
     const eventsOf = groupBy(events, (event) => event.authorizationId);
     const adjustmentsOf = groupBy(adjusted, (adjustment) => adjustment.authorizationId);
-
-    for (const recordId of ids) {
-      const record = recordOf.get(recordId);
+    const checked = ids.map((id) => {
+      const record = recordOf.get(id);
       const fault = record
-        ? (faultOf(record, eventsOf.get(recordId) ?? [], adjustmentsOf.get(recordId) ?? []) ??
-          (await faultInRun(tx, record, runs)))
+        ? faultOf(record, eventsOf.get(id) ?? [], adjustmentsOf.get(id) ?? [])
         : 'it is gone, though its events remain';
-      if (fault) report('record', `Record ${recordId}: ${fault}.`);
+      return { id, record, fault };
+    });
+
+    // These queries come last, because they wait behind those for the next page.
+    const runs = await runsNamedBy(tx, records);
+    for (const { id, record, fault: own } of checked) {
+      const fault = own ?? (record && isOfRun(record) ? await faultInRun(tx, record, runs) : undefined);
+      if (fault) report('record', `Record ${id}: ${fault}.`);
     }
     progress('Records', (seen += ids.length), total);
   }
   return seen;
 }
 
-/** From both tables, so that neither a record without events nor events without a record go unseen. */
-function recordIds(tx: Tx): AsyncGenerator<string[]> {
-  const [own, named] = [authorizations.id, auditEvents.authorizationId];
-  return pagesOf<string>(
-    (id) => id,
-    async (isAfter) => {
-      const records = tx
-        .select({ own })
-        .from(authorizations)
-        .where(isAfter(own))
-        .orderBy(own)
-        .limit(PAGE_SIZE);
-      const events = tx
-        .selectDistinct({ named })
+/** One round trip each. A page's ids have no other between them, so its rows are a range of each index. */
+async function* recordPages(tx: Tx): AsyncGenerator<Page> {
+  const { id, at, type, data, authorizationId } = auditEvents;
+  let ids = await idsAfter(tx, undefined);
+  while (ids.length > 0) {
+    const [first, last] = [ids[0], ids.at(-1)];
+    const inPage = (column: Column): SQL => between(column, first, last);
+    const [records, events, adjusted, next] = await Promise.all([
+      tx.select(COMPARED).from(authorizations).where(inPage(authorizations.id)),
+      tx
+        .select({ id, at, type, authorizationId, data })
         .from(auditEvents)
-        .where(isAfter(named) ?? isNotNull(named))
-        .orderBy(named)
-        .limit(PAGE_SIZE);
-      const rows = await tx
-        .select({ id: sql<string>`id` })
-        .from(sql`(${records} union ${events} order by 1 limit ${PAGE_SIZE}) as page`);
-      return rows.map(({ id }) => id);
-    },
-  );
+        .where(inPage(authorizationId))
+        .orderBy(asc(authorizationId), asc(id)),
+      tx.select().from(adjustments).where(inPage(adjustments.authorizationId)),
+      idsAfter(tx, last),
+    ]);
+    yield { ids, records, events, adjusted };
+    ids = next;
+  }
+}
+
+/** From both tables, so that neither a record without events nor events without a record go unseen. */
+async function idsAfter(tx: Tx, bound: string | undefined): Promise<string[]> {
+  const [own, named] = [authorizations.id, auditEvents.authorizationId];
+  const isAfter = (column: Column): SQL => (bound === undefined ? isNotNull(column) : gt(column, bound));
+  const records = tx.select({ own }).from(authorizations).where(isAfter(own)).orderBy(own).limit(PAGE_SIZE);
+  const events = tx.selectDistinct({ named }).from(auditEvents).where(isAfter(named)).orderBy(named).limit(PAGE_SIZE);
+  const [page] = await tx
+    .select({ ids: sql<string[] | null>`json_agg(id order by id)` })
+    .from(sql`(${records} union ${events} order by 1 limit ${PAGE_SIZE}) as page`);
+  return page?.ids ?? [];
 }
 
 function faultOf(record: StoredRow, events: Event[], adjusted: Adjustment[]): string | undefined {
+  const { terms, status, reason, statement, linkedCard: card } = record;
   try {
-    const fault = disagreement({ ...record, card: record.linkedCard }, events);
+    const fault = disagreement({ terms, status, reason, statement, card }, events);
     if (fault) return fault;
     const fromTerms = differing(record, columnsOfTerms(record));
     if (fromTerms) return `its ${fromTerms} disagrees with its terms`;

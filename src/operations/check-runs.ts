@@ -12,6 +12,10 @@ import { termsSignedFor } from '../receipts/runs.ts';
 
 type Row = Pick<Authorization, 'id' | 'terms' | 'isRun' | 'runId'>;
 
+export function isOfRun({ isRun, runId }: Row): boolean {
+  return isRun || Boolean(runId);
+}
+
 /** The ids of those runs that exist. */
 export async function runsNamedBy(tx: Tx, rows: Row[]): Promise<Set<string>> {
   const named = new Set(rows.flatMap(({ runId }) => runId ?? []));
@@ -42,14 +46,14 @@ export async function faultInRun(
 }
 
 export function faultInSignings(
-  { terms, isRun, runId }: Row,
+  record: Row,
   events: Pick<AuditEvent, 'id' | 'type' | 'data'>[],
 ): string | undefined {
-  if (!isRun && !runId) return undefined;
+  if (!isOfRun(record)) return undefined;
   for (const { id, type, data } of events) {
     if (type !== 'signed' && type !== 'approved') continue;
     try {
-      termsSignedFor({ ...terms } as ReceiptTerms, { run: assertionSchema.shape.run.parse(data.run) }, type);
+      termsSignedFor({ ...record.terms } as ReceiptTerms, { run: assertionSchema.shape.run.parse(data.run) }, type);
     } catch (error) {
       if (error instanceof FailedCheck) return `the signature in event ${id} does not cover it`;
       throw error;

@@ -1,4 +1,4 @@
-import { asc, inArray } from 'drizzle-orm';
+import { asc, sql } from 'drizzle-orm';
 import type { Actor } from '../audit/events.ts';
 import { recordAndNotify } from '../audit/notifications.ts';
 import { stands } from '../authorizations/money-back.ts';
@@ -29,7 +29,7 @@ export function adjustmentsOf(db: Db, authorizationIds: string[]): Promise<Adjus
   return db
     .select()
     .from(adjustments)
-    .where(inArray(adjustments.authorizationId, authorizationIds))
+    .where(sql`authorization_id = any(${sql.param(authorizationIds)}::text[])`)
     .orderBy(asc(adjustments.recordedAt));
 }
 

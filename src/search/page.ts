@@ -1,4 +1,5 @@
 import { and, asc, desc, sql, type SQL } from 'drizzle-orm';
+import type { PgSelect } from 'drizzle-orm/pg-core';
 import { AUTHORIZATION, authorizations as records, type Authorization } from '../authorizations/tables.ts';
 import type { Db } from '../db/database.ts';
 import type { Page } from '../values/page.ts';
@@ -15,19 +16,30 @@ export interface Search {
   leftOut?: 'parts' | 'all' | undefined;
 }
 
-/** Newest first, or oldest first on the way back. The cursor is the last row's whole key, so a page costs the same at any depth. */
-export async function pageOfRecords(
+type Key = Pick<Authorization, 'id' | Search['time']>;
+type Towards = 'older' | 'newer';
+
+export function pageOfRecords(
   db: Db,
   search: Search,
   cursor: string | undefined,
   size: number,
-  towards: 'older' | 'newer' = 'older',
+  towards?: Towards,
 ): Promise<Page<Authorization>> {
+  return pageFrom(db.select(AUTHORIZATION).from(records).$dynamic(), search, cursor, size, towards);
+}
+
+/** Newest first, or oldest first on the way back. The cursor is the last row's whole key, so a page costs the same at any depth. */
+export async function pageFrom<Row extends Key>(
+  select: PgSelect & PromiseLike<Row[]>,
+  search: Search,
+  cursor: string | undefined,
+  size: number,
+  towards: Towards = 'older',
+): Promise<Page<Row>> {
   const { time } = search;
   const [order, beyond] = towards === 'older' ? [desc, sql`<`] : [asc, sql`>`];
-  const rows = await db
-    .select(AUTHORIZATION)
-    .from(records)
+  const rows: Row[] = await select
     .where(
       and(
         conditionOf(search),
@@ -53,7 +65,7 @@ function asListOfIds(where: SQL | undefined): SQL {
   return sql`${records.id} = any(array(select id from ${records} where ${where}))`;
 }
 
-export function cursorOf(record: Authorization, time: Search['time']): string {
+export function cursorOf(record: Key, time: Search['time']): string {
   return `${record[time]?.getTime()}.${record.id}`;
 }
 

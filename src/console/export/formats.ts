@@ -1,4 +1,3 @@
-import { stringify } from 'csv-stringify/sync';
 import { COLUMNS, type AdjustmentRow, type Row } from './rows.ts';
 
 export type DecimalMark = '.' | ',';
@@ -28,40 +27,46 @@ export const JSON_LINES: Format<object> = {
 
 /** Of the records. */
 export function csv(decimalMark: DecimalMark): Format {
-  return csvOf(COLUMNS, decimalMark, (row: Row, column) => {
-    if (column === 'adjustments') return asText(row.adjustments.map(inWords).join(' | '));
-    const value = row[column] ?? '';
-    if (DAYS.includes(column) && /^\d{4}-\d\d-\d\d$/.test(value)) return value;
-    return AMOUNTS.includes(column) && !value.startsWith('-') ? asAmount(value, decimalMark) : asText(value);
+  return csvOf(COLUMNS, decimalMark, (column): Cell<Row> => {
+    if (column === 'adjustments') return (row) => asText(row.adjustments.map(inWords).join(' | '));
+    let write = asText;
+    if (DAYS.includes(column)) write = (value) => (/^\d{4}-\d\d-\d\d$/.test(value) ? value : asText(value));
+    if (AMOUNTS.includes(column)) write = (value) => (value.startsWith('-') ? asText(value) : asAmount(value, decimalMark));
+    return (row) => {
+      const value = row[column];
+      return value ? write(value) : '';
+    };
   });
 }
+
+export type Cell<Line> = (row: Line) => string;
 
 /** Spreadsheets that write decimals with a comma expect semicolons, and would read 1.250 dinars as 1250. */
 export function csvOf<Line, Column extends string>(
   columns: readonly Column[],
   decimalMark: DecimalMark,
-  cell: (row: Line, column: Column) => string,
+  cellOf: (column: Column) => Cell<Line>,
 ): Format<Line> {
-  const options = {
-    delimiter: decimalMark === '.' ? ',' : ';',
-    record_delimiter: 'windows',
-    quoted_match: /[,;\t\r\n]/,
-  };
+  const [delimiter, cells] = [decimalMark === '.' ? ',' : ';', columns.map(cellOf)];
   return {
     extension: 'csv',
     contentType: 'text/csv; charset=utf-8',
-    start: stringify([[...columns]], { ...options, bom: true }),
-    lines: (rows) =>
-      stringify(
-        rows.map((row) => columns.map((column) => cell(row, column))),
-        options,
-      ),
+    start: `\ufeff${csvLine(columns, delimiter)}`,
+    lines: (rows) => rows.map((row) => csvLine(cells.map((cell) => cell(row)), delimiter)).join(''),
     failure: `${FAILURE}\r\n`,
   };
 }
 
+/** Also the delimiters that we don't use, since a spreadsheet may expect one of those. */
+const NEEDS_QUOTES = /[",;\t\r\n]/;
+
+/** RFC 4180. With csv-stringify, which the tests compare it with, an export takes nearly twice as long. */
+function csvLine(cells: readonly string[], delimiter: string): string {
+  return `${cells.map((cell) => (cell && NEEDS_QUOTES.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)).join(delimiter)}\r\n`;
+}
+
 /**
- * The library's `escape_formulas` looks only at a cell's first character. A spreadsheet also skips
+ * It is not enough to look at a cell's first character. A spreadsheet also skips
  * spaces, and one that expects the other delimiter starts a new cell in the middle of ours.
  */
 const BEFORE_FORMULA = /(?<=^|[,;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;

@@ -46,7 +46,7 @@ interface Movement extends Money {
 }
 
 export function movementsCsv(decimalMark: DecimalMark): Format<MovementRow> {
-  return csvOf(COLUMNS, decimalMark, (row: MovementRow, column) => {
+  return csvOf(COLUMNS, decimalMark, (column) => (row: MovementRow) => {
     const value = row[column] ?? '';
     if (column === 'booking_date') return value;
     return column === 'amount' ? asAmount(value, decimalMark) : asText(value);

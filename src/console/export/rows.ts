@@ -1,18 +1,20 @@
 import { adjustmentsOf, type Adjustment } from '../../payments/adjustments.ts';
-import { talliesAmong } from '../../authorizations/run-summary.ts';
-import { countIn, type Tally } from '../../authorizations/runs.ts';
-import type { Authorization } from '../../authorizations/tables.ts';
+import { countIn, talliesOf, type Tally } from '../../authorizations/runs.ts';
+import { authorizations, columnsNamed, type Authorization } from '../../authorizations/tables.ts';
 import { endToEndId, totalsIn } from '../../authorizations/terms.ts';
 import type { Db } from '../../db/database.ts';
+import { readAhead } from '../../db/read-ahead.ts';
 import { findPeople, type Person } from '../../identity/people.ts';
 import { displayCard } from '../../pages/record-view.ts';
 import { displayAddress } from '../../payees/address.ts';
 import type { Payee } from '../../payees/payee.ts';
+import { groupBy } from '../../values/groups.ts';
 import { decimalAmount, type Money } from '../../values/money.ts';
-import { pageOfRecords, type Search } from '../../search/page.ts';
+import { pageFrom, type Search } from '../../search/page.ts';
 import { approversOf } from '../queries/events.ts';
 
 export const BATCH_SIZE = 500;
+const MAX_PEOPLE_KEPT = 10_000;
 
 export const COLUMNS = [
   'id',
@@ -79,36 +81,50 @@ export type Row = Record<Exclude<(typeof COLUMNS)[number], 'adjustments'>, strin
   adjustments: AdjustmentRow[];
 };
 
-/** One batch at a time, and no connection between batches, so a slow download holds nothing. */
+const READ = columnsNamed(
+  'id', 'principalId', 'clientId', 'terms', 'status', 'reason', 'statement', 'linkedCard', 'repeatOf', 'sourceAccountId',
+  'executeOn', 'runId', 'fileId', 'createdAt', 'signedAt', 'approvedAt', 'processingAt', 'finishedAt', 'adjustedMinor', 'bookedOn',
+);
+type Read = Pick<Authorization, keyof typeof READ>;
+
+/** Two batches at a time, and no connection between batches, so a slow download holds nothing. */
 export async function* batchesOf(db: Db, search: Search): AsyncGenerator<Row[]> {
-  let cursor: string | undefined;
-  do {
-    const { items, nextCursor } = await pageOfRecords(db, search, cursor, BATCH_SIZE);
-    const adjustments = await adjustmentsOf(
-      db,
-      items.map(({ id }) => id),
-    );
-    const people = await findPeople(db, [...new Set(items.map(({ principalId }) => principalId))]);
-    const personById = new Map(people.map((person) => [person.id, person]));
-    const approvers = await approversOf(
-      db,
-      items.filter(({ approvedAt }) => approvedAt).map(({ id }) => id),
-    );
-    const tallies = await talliesAmong(db, items);
-    yield items.map((record) =>
+  const people = new Map<string, Person | undefined>();
+  for await (const records of readAhead(recordsOf(db, search))) {
+    if (people.size > MAX_PEOPLE_KEPT) people.clear();
+    const idsWhere = (holds: (record: Read) => unknown): string[] => records.filter(holds).map(({ id }) => id);
+    const strangers = [...new Set(records.map(({ principalId }) => principalId))].filter((id) => !people.has(id));
+    const [found, adjustments, approvers, tallies] = await Promise.all([
+      strangers.length > 0 ? findPeople(db, strangers) : [],
+      adjustmentsOf(db, idsWhere(() => true)),
+      approversOf(db, idsWhere(({ approvedAt }) => approvedAt)),
+      talliesOf(db, idsWhere(({ terms }) => terms.kind === 'run')),
+    ]);
+    for (const id of strangers) people.set(id, undefined);
+    for (const person of found) people.set(person.id, person);
+    const adjustmentsById = groupBy(adjustments, ({ authorizationId }) => authorizationId);
+    yield records.map((record) =>
       rowOf(
         record,
-        { person: personById.get(record.principalId), approver: approvers.get(record.id) },
-        adjustments.filter(({ authorizationId }) => authorizationId === record.id),
+        { person: people.get(record.principalId), approver: approvers.get(record.id) },
+        adjustmentsById.get(record.id) ?? [],
         tallies.get(record.id) ?? [],
       ),
     );
-    cursor = nextCursor;
+  }
+}
+
+async function* recordsOf(db: Db, search: Search): AsyncGenerator<Read[]> {
+  let cursor: string | undefined;
+  do {
+    const page = await pageFrom<Read>(db.select(READ).from(authorizations).$dynamic(), search, cursor, BATCH_SIZE);
+    yield page.items;
+    cursor = page.nextCursor;
   } while (cursor);
 }
 
 function rowOf(
-  record: Authorization,
+  record: Read,
   { person, approver }: Record<'person' | 'approver', Person | undefined>,
   adjustments: Adjustment[],
   tallies: Tally[],

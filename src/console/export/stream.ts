@@ -37,7 +37,7 @@ export async function streamAudited<Line>(
       data: { format: format.extension, filter },
     }),
   );
-  // A batch is read only when the one before it has been taken.
+  // Reading keeps pace with the download.
   return Readable.from(chunksOf(batches, format), { objectMode: false });
 }
 
