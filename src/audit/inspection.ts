@@ -1,7 +1,7 @@
 import { gt, type Column, type SQL } from 'drizzle-orm';
 import type { Tx } from '../db/database.ts';
 
-export const PAGE_SIZE = 1000;
+export const PAGE_SIZE = 500;
 
 export type FindingKind =
   'changed' | 'removed' | 'reordered' | 'truncated' | 'forked' | 'checkpoint' | 'unsealed' | 'record';

@@ -1,5 +1,5 @@
 import canonicalize from 'canonicalize';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 import { leafHash } from './merkle.ts';
 
 /** An event as the tree holds it and as a receipt shows it. A stored format: it never changes. */
@@ -36,7 +36,7 @@ export function leafOf({ id, at, type, principalId, authorizationId, actor, data
     principal_id: principalId,
     authorization_id: authorizationId,
     data: shown,
-    private_digest: canonicalDigest({ actor, note, salt }).toString('base64url'),
+    private_digest: canonicalDigestIn('base64url', { actor, note, salt }),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Actor } from '../audit/events.ts';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 
 /** An issuer and its subject claim. Never an email, a name or an argument. */
 export interface Principal {
@@ -16,7 +16,7 @@ export interface Caller {
 }
 
 export function principalOf(issuer: string, subject: string): Principal {
-  return { id: `usr_${canonicalDigest([issuer, subject]).toString('hex', 0, 20)}`, issuer, subject };
+  return { id: `usr_${canonicalDigestIn('hex', [issuer, subject]).slice(0, 40)}`, issuer, subject };
 }
 
 export function agentActor({ principal, clientId }: Caller): Actor {

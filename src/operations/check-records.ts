@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { asc, between, gt, isNotNull, sql, type Column, type SQL } from 'drizzle-orm';
+import { asc, gt, isNotNull, sql, type Column, type SQL } from 'drizzle-orm';
 import type { AuditEvent } from '../audit/events.ts';
-import { PAGE_SIZE, type Inspection } from '../audit/inspection.ts';
+import { type Inspection } from '../audit/inspection.ts';
 import { auditEvents } from '../audit/tables.ts';
 import type { Tx } from '../db/database.ts';
 import { readAhead } from '../db/read-ahead.ts';
@@ -11,9 +11,12 @@ import { disagreement, isTransition } from '../receipts/history.ts';
 import { groupBy } from '../values/groups.ts';
 import { decimalAmount } from '../values/money.ts';
 import type { Adjustment } from '../payments/adjustments.ts';
-import { columnsOf } from '../requests/columns.ts';
+import { exactColumnsOf } from '../requests/columns.ts';
 import { adjustments, authorizations, columnsNamed, type Authorization } from '../authorizations/tables.ts';
 import { faultInRun, faultInSignings, isOfRun, runsNamedBy } from './check-runs.ts';
+
+/** With their events, larger pages outlive the young generation, and collecting them costs a fifth of the time. */
+const RECORDS_A_PAGE = 200;
 
 const COMPARED = columnsNamed(
   'id', 'principalId', 'clientId', 'terms', 'amountMinor', 'currency', 'payeeAccount', 'externalKey', 'repeatOf', 'sourceAccountId',
@@ -60,35 +63,44 @@ export async function checkRecords({ tx, report, progress }: Inspection, total: 
 /** One round trip each. A page's ids have no other between them, so its rows are a range of each index. */
 async function* recordPages(tx: Tx): AsyncGenerator<Page> {
   const { id, at, type, data, authorizationId } = auditEvents;
-  let ids = await idsAfter(tx, undefined);
-  while (ids.length > 0) {
-    const [first, last] = [ids[0], ids.at(-1)];
-    const inPage = (column: Column): SQL => between(column, first, last);
-    const [records, events, adjusted, next] = await Promise.all([
-      tx.select(COMPARED).from(authorizations).where(inPage(authorizations.id)),
-      tx
-        .select({ id, at, type, authorizationId, data })
-        .from(auditEvents)
-        .where(inPage(authorizationId))
-        .orderBy(asc(authorizationId), asc(id)),
-      tx.select().from(adjustments).where(inPage(adjustments.authorizationId)),
-      idsAfter(tx, last),
+  const [first, last] = [sql.placeholder('first'), sql.placeholder('last')];
+  const inPage = (column: Column): SQL => sql`${column} between ${first} and ${last}`;
+  const ofRecords = tx.select(COMPARED).from(authorizations).where(inPage(authorizations.id)).prepare('records');
+  const ofEvents = tx
+    .select({ id, at, type, authorizationId, data })
+    .from(auditEvents)
+    .where(inPage(authorizationId))
+    .orderBy(asc(authorizationId), asc(id))
+    .prepare('events');
+  const ofAdjustments = tx.select().from(adjustments).where(inPage(adjustments.authorizationId)).prepare('adjustments');
+  const ofNextIds = idsWhere(tx, (column) => gt(column, last));
+
+  let [{ ids } = NO_IDS] = await idsWhere(tx, isNotNull).execute();
+  while (ids) {
+    const range = { first: ids[0], last: ids.at(-1) };
+    const [records, events, adjusted, [next = NO_IDS]] = await Promise.all([
+      ofRecords.execute(range),
+      ofEvents.execute(range),
+      ofAdjustments.execute(range),
+      ofNextIds.execute(range),
     ]);
     yield { ids, records, events, adjusted };
-    ids = next;
+    ({ ids } = next);
   }
 }
 
+type Ids = { ids: string[] | null };
+const NO_IDS: Ids = { ids: null };
+
 /** From both tables, so that neither a record without events nor events without a record go unseen. */
-async function idsAfter(tx: Tx, bound: string | undefined): Promise<string[]> {
+function idsWhere(tx: Tx, holds: (id: Column) => SQL): { execute(values?: Record<string, unknown>): Promise<Ids[]> } {
   const [own, named] = [authorizations.id, auditEvents.authorizationId];
-  const isAfter = (column: Column): SQL => (bound === undefined ? isNotNull(column) : gt(column, bound));
-  const records = tx.select({ own }).from(authorizations).where(isAfter(own)).orderBy(own).limit(PAGE_SIZE);
-  const events = tx.selectDistinct({ named }).from(auditEvents).where(isAfter(named)).orderBy(named).limit(PAGE_SIZE);
-  const [page] = await tx
-    .select({ ids: sql<string[] | null>`json_agg(id order by id)` })
-    .from(sql`(${records} union ${events} order by 1 limit ${PAGE_SIZE}) as page`);
-  return page?.ids ?? [];
+  const records = tx.select({ own }).from(authorizations).where(holds(own)).orderBy(own).limit(RECORDS_A_PAGE);
+  const events = tx.selectDistinct({ named }).from(auditEvents).where(holds(named)).orderBy(named).limit(RECORDS_A_PAGE);
+  return tx
+    .select({ ids: sql<Ids['ids']>`json_agg(id order by id)` })
+    .from(sql`(${records} union ${events} order by 1 limit ${RECORDS_A_PAGE}) as page`)
+    .prepare('ids');
 }
 
 function faultOf(record: StoredRow, events: Event[], adjusted: Adjustment[]): string | undefined {
@@ -109,13 +121,11 @@ function faultOf(record: StoredRow, events: Event[], adjusted: Adjustment[]): st
 
 function columnsOfTerms({ terms }: StoredRow): Partial<StoredRow> {
   const transfer = terms.kind === 'transfer' ? terms : undefined;
-  // A name's key only finds look-alikes, and may be tuned from one release to the next.
-  const { payeeNameKey: _unchecked, ...derived } = columnsOf(transfer);
   return {
     id: terms.id,
     principalId: principalOf(terms.principal.issuer, terms.principal.subject).id,
     clientId: terms.client,
-    ...derived,
+    ...exactColumnsOf(transfer),
     sourceAccountId: ('from_account' in terms && terms.from_account?.id) || null,
     needsApproval: transfer?.second_approval ?? false,
     isRun: terms.kind === 'run',
@@ -138,10 +148,10 @@ function columnsOfEvents({ reason }: StoredRow, events: Event[]): Partial<Stored
   };
 }
 
-/** Gives the SQL name of the first column that differs. */
+/** Gives the SQL name of the first column that differs. None of them holds JSON. */
 function differing(record: StoredRow, expected: Partial<StoredRow>): string | undefined {
   const keys = Object.keys(expected) as (keyof StoredRow)[];
-  const key = keys.find((one) => !isDeepStrictEqual(record[one], expected[one]));
+  const key = keys.find((one) => record[one]?.valueOf() !== expected[one]?.valueOf());
   return key && authorizations[key].name;
 }
 

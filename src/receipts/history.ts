@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 
 interface Event {
   id: number;
@@ -25,7 +25,7 @@ export function isTransition({ type, data }: Omit<Event, 'id'>): boolean {
 export function disagreement(claim: Claim, events: readonly Event[]): string | undefined {
   const [requested, ...steps] = events.filter(isTransition);
   if (requested?.type !== 'requested') return 'its events do not begin with a request';
-  if (requested.data.terms_digest !== canonicalDigest(claim.terms).toString('base64url')) {
+  if (requested.data.terms_digest !== canonicalDigestIn('base64url', claim.terms)) {
     return `its terms are not the ones that event ${requested.id} froze`;
   }
 

@@ -19,11 +19,15 @@ export type Columns = Pick<
 
 /** What a record stores beside its terms, for indexes. A card link has none of it. */
 export function columnsOf(transfer: Payable | undefined): Columns {
+  return { ...exactColumnsOf(transfer), payeeNameKey: transfer ? nameKey(transfer.payee.name) : null };
+}
+
+/** Without the name's key, which only finds look-alikes, and may be tuned from one release to the next. */
+export function exactColumnsOf(transfer: Payable | undefined): Omit<Columns, 'payeeNameKey'> {
   return {
     amountMinor: transfer ? moneyOf(transfer).minor : null,
     currency: transfer?.currency ?? null,
     payeeAccount: transfer ? accountKey(transfer.payee) : null,
-    payeeNameKey: transfer ? nameKey(transfer.payee.name) : null,
     externalKey: transfer?.external_id ? externalKeyOf(transfer.external_id) : null,
     repeatOf: transfer?.repeat_of ?? null,
     sourceAccountId: transfer?.from_account?.id ?? null,

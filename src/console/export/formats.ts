@@ -69,13 +69,16 @@ function csvLine(cells: readonly string[], delimiter: string): string {
  * It is not enough to look at a cell's first character. A spreadsheet also skips
  * spaces, and one that expects the other delimiter starts a new cell in the middle of ours.
  */
-const BEFORE_FORMULA = /(?<=^|[,;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
+const [CELL_START, FORMULA] = [/^|[,;\t\r\n]/.source, /[\s"]*[=+\-@＝＋－＠]/.source];
+const BEFORE_FORMULA = new RegExp(`(?<=${CELL_START})(?=${FORMULA})`, 'g');
+/** Hardly any text has one, and looking takes a fraction of the time that replacing nothing does. */
+const HAS_FORMULA = new RegExp(`(?:${CELL_START})${FORMULA}`);
 /** What a spreadsheet would turn into a number or a date, losing zeros or digits. */
 const NUMBER_LIKE = /^[\s(]*[.,]?\d[\d\s.,:/%)-]*(?:e[+-]?\d+)?$/i;
 const SAFE_INTEGER = /^[1-9]\d{0,10}$/;
 
 export function asText(value: string): string {
-  const escaped = value.replaceAll(BEFORE_FORMULA, "'");
+  const escaped = HAS_FORMULA.test(value) ? value.replaceAll(BEFORE_FORMULA, "'") : value;
   return NUMBER_LIKE.test(value) && !SAFE_INTEGER.test(value) ? `'${escaped}` : escaped;
 }
 
