@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createPerson } from '../../test/support/person.ts';
+import { companyTransfer, startCompany } from './accounts/company.ts';
 import { newTransfer, recordFrom } from './calls.ts';
 import { median, requestTransfers } from './load.ts';
 import { WARM_UP_SECONDS } from './requests.ts';
@@ -15,8 +16,41 @@ const ROUND_SECONDS = 6;
 const FLOOR_SECONDS = 2;
 const MAX_SETTLING_SECONDS = 60;
 
+/** A server, and the transfers that it is asked for. */
+interface Paying extends Pick<Rig, 'cluster' | 'sql'> {
+  server: Rig['product'];
+  transfer: () => object;
+}
+
+export async function measureAuthorization(rig: Rig): Promise<Figure[]> {
+  const cost = await costOfPayment(rig, { ...rig, server: rig.product, transfer: newTransfer });
+  return figuresOf('authorization', 'one personal payment', cost, 30);
+}
+
+export async function measureCompanyPayment(rig: Rig): Promise<Figure[]> {
+  const company = await startCompany(rig, PEOPLE);
+  const paying = { ...company, transfer: companyTransfer };
+  const cost = await costOfPayment(rig, paying).finally(() => company.close());
+  return figuresOf('company_payment', 'one company payment', cost, 15);
+}
+
+type Cost = Awaited<ReturnType<typeof costOfPayment>>;
+
+function figuresOf(key: string, what: string, cost: Cost, atMost: number): Figure[] {
+  return [
+    { key: `${key}_cpu_ratio`, label: `Server CPU for ${what}, in floor calls`, value: cost.ratio, atMost },
+    {
+      key: `${key}_cpu_ratio_with_postgres`,
+      label: 'The same, with PostgreSQL’s CPU on both sides',
+      value: cost.ratioWithDatabase,
+    },
+    { key: `${key}_cpu_ms`, label: `Server CPU for ${what}, ms`, value: cost.ms },
+    { key: 'floor_cpu_ms', label: 'Server CPU for one floor call, ms', value: cost.floorMs },
+  ];
+}
+
 /** The identity provider, the bank and the browsers run in this process, so their CPU counts for neither side. */
-export async function measureAuthorization({ cluster, sql, floor, product, tokens }: Rig): Promise<Figure[]> {
+async function costOfPayment({ floor, tokens }: Rig, { cluster, sql, server, transfer }: Paying) {
   const idle = await Promise.all(
     Array.from({ length: PEOPLE }, async (_, index) => {
       const person = createPerson(cluster, `payer-${index}`);
@@ -27,8 +61,8 @@ export async function measureAuthorization({ cluster, sql, floor, product, token
 
   async function authorizeOne(): Promise<void> {
     const user = idle.shift()!;
-    const call = (tool: string, args: object) => recordFrom(product.port, user.token, tool, args);
-    const { id, confirm_url: url } = await call('request_transfer', newTransfer());
+    const call = (tool: string, args: object) => recordFrom(server.port, user.token, tool, args);
+    const { id, confirm_url: url } = await call('request_transfer', transfer());
     const [{ status }] = await Promise.all([
       call('get_authorization', { id, wait_seconds: 45 }),
       user.person.complete(url),
@@ -79,26 +113,17 @@ export async function measureAuthorization({ cluster, sql, floor, product, token
   for (let round = 0; round < ROUNDS; round++) {
     rounds.push({
       floor: await cpuOfEach(floor.pid, () => callFloor(FLOOR_SECONDS)),
-      product: await cpuOfEach(product.pid, () => authorize(ROUND_SECONDS).finally(settle)),
+      product: await cpuOfEach(server.pid, () => authorize(ROUND_SECONDS).finally(settle)),
     });
   }
 
   const ratioOf = (part: 'own' | 'withDatabase') =>
     median(rounds.map((round) => round.product[part] / round.floor[part]));
   const msOf = (side: 'floor' | 'product') => median(rounds.map((round) => round[side].own));
-  return [
-    {
-      key: 'authorization_cpu_ratio',
-      label: 'Server CPU for one whole authorization, in floor calls',
-      value: ratioOf('own'),
-      atMost: 30,
-    },
-    {
-      key: 'authorization_cpu_ratio_with_postgres',
-      label: 'The same, with PostgreSQL’s CPU on both sides',
-      value: ratioOf('withDatabase'),
-    },
-    { key: 'authorization_cpu_ms', label: 'Server CPU for one authorization, ms', value: msOf('product') },
-    { key: 'floor_cpu_ms', label: 'Server CPU for one floor call, ms', value: msOf('floor') },
-  ];
+  return {
+    ratio: ratioOf('own'),
+    ratioWithDatabase: ratioOf('withDatabase'),
+    ms: msOf('product'),
+    floorMs: msOf('floor'),
+  };
 }

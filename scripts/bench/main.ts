@@ -4,7 +4,7 @@ import { measureMidnight } from './accounts/midnight.ts';
 import { measureAccountRequests } from './accounts/requests.ts';
 import { measureRun } from './accounts/run.ts';
 import { measureStatement } from './accounts/statement.ts';
-import { measureAuthorization } from './authorization.ts';
+import { measureAuthorization, measureCompanyPayment } from './authorization.ts';
 import { measureConsole } from './console.ts';
 import { measureDemo } from './demo.ts';
 import { measureEqualCalls } from './equal-calls.ts';
@@ -27,6 +27,7 @@ const MEASURES: Record<string, Measure> = {
   'equal-calls': measureEqualCalls,
   sealing: measureSealing,
   authorization: measureAuthorization,
+  'company-payment': measureCompanyPayment,
   'account-requests': measureAccountRequests,
   midnight: measureMidnight,
   run: measureRun,

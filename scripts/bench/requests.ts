@@ -26,7 +26,7 @@ export async function measureRequests({ floor, product, tokens }: Rig): Promise<
   const rateOf = (side: 'floor' | 'product') => median(rounds.map((round) => round[side].perSecond));
   const unserved = rounds.reduce((sum, round) => sum + round.product.unserved, 0);
   return [
-    { key: 'request_ratio', label: 'request_transfer, as a share of the floor', value: ratio, atLeast: 0.6 },
+    { key: 'request_ratio', label: 'request_transfer, as a share of the floor', value: ratio, atLeast: 0.8 },
     { key: 'floor_per_second', label: 'Floor, calls a second', value: rateOf('floor') },
     { key: 'requests_per_second', label: 'Countersign, new records a second', value: rateOf('product') },
     { key: 'requests_unserved', label: 'Calls that made no record', value: unserved, atMost: 0 },
