@@ -26,8 +26,11 @@ where finished_at < date_trunc('hour', now() - interval '10 minutes', 'UTC') and
 group by 1, 2, 3
 order by 1;
 
+-- The key is the base point of P-256, as COSE.
 insert into passkeys (id, principal_id, credential_id, public_key, sign_count, transports, for_payments, label, created_at)
-select 'key_' || right(id, 32), id, 'key_' || right(id, 32), '', 0, '{}', false, 'Laptop', now() - interval '1 year' from people;
+select 'key_' || right(id, 32), id, 'key_' || right(id, 32),
+  'pQECAyYgASFYIGsX0fLhLEJH-Lzm5WOkQPJ3A32BLeszoPShOUXYmMKWIlggT-NC4v4af5uO5-tKfA-eFivOM1drMV7Oy7ZAaDe_UfU',
+  0, '{}', false, 'Laptop', now() - interval '1 year' from people;
 
 insert into agent_clients (principal_id, client_id, last_used_at)
 select principal_id, client_id, max(created_at) from authorizations group by 1, 2;
