@@ -146,6 +146,9 @@ export const authorizations = pgTable(
       index('authorizations_of_file')
         .on(table.fileId)
         .where(sql`file_id is not null`),
+      index('authorizations_failed_in_file')
+        .on(table.id)
+        .where(sql`status = 'failed' and file_id is not null`),
       index('authorizations_due').on(table.dueAt, table.id).where(AWAITS_RELEASE),
       index('authorizations_held')
         .on(table.dueAt)
@@ -301,6 +304,21 @@ export const hourlyTotals = pgTable(
     amountMinor: numeric('amount_minor', { mode: 'bigint' }).notNull(),
   },
   (table) => [primaryKey({ columns: [table.hour, table.status, table.currency] })],
+);
+
+/**
+ * Each payee that an ended record names, so that a search reads these few names and not every record. A trigger
+ * writes them. It has no key, so that no payment waits for another here, and a payee may be there twice.
+ */
+export const pastPayees = pgTable(
+  'past_payees',
+  {
+    payeeNameKey: text('payee_name_key').notNull(),
+    payeeAccount: text('payee_account').notNull(),
+    /** Empty if the terms have none. A UK account's key lacks a part of it. */
+    iban: text('iban').notNull(),
+  },
+  (table) => [index('past_payees_by_name').on(table.payeeNameKey.op('text_pattern_ops'), table.payeeAccount)],
 );
 
 /** Records that somebody is to hear of. They gather here, so that a burst makes one mail. */

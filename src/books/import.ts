@@ -13,6 +13,7 @@ import { insertRows, recount, rowsFor } from './entries.ts';
 import { openUnderLumps, splitBatches } from './lumps.ts';
 import { isAccount, type EntryRow, type Place } from './match.ts';
 import { statusRowsFor } from './reports.ts';
+import { noteRules } from './rules.ts';
 import { bankEntries, bankImports, bankStatements, bankStatuses, type ImportSummary } from './tables.ts';
 import { findImport, piecesOf, type BankImport } from './uploads.ts';
 
@@ -97,6 +98,7 @@ async function apply(core: Core, tx: Tx, head: Head, content: Content): Promise<
   const counts = await store(tx, head, content, touched);
   touch(touched, await splitBatches(tx, accountId));
   for (const day of touched.days) await recount(tx, accountId, day);
+  await noteRules(tx, accountId, touched.days);
 
   // A rejection that waited for a batch's debit to be explained counts once it is.
   const ids = [...new Set([...touched.payments, ...wereUnderLumps, ...(await underLumps())])].toSorted();

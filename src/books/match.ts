@@ -6,7 +6,7 @@ import type { BankAccount, Payee } from '../payees/payee.ts';
 import type { Money } from '../values/money.ts';
 import { bankEntries, type Match } from './tables.ts';
 
-export type EntryRow = typeof bankEntries.$inferSelect;
+export type EntryRow = Omit<typeof bankEntries.$inferSelect, 'ruleIds'>;
 
 /** What this account's entries may refer to. */
 export interface Known {

@@ -37,7 +37,16 @@ export async function suggestPayments(source: Source, entries: EntryRow[]): Prom
       and amount_minor in (${amountMinor}, ${amountMinor - chargesMinor})
       and ${PAY_DAY} between ${day}::date - ${DAYS_LATE + 1}::int and ${day}::date + ${DAYS_EARLY + 1}::int)`,
   );
-  return fits.length === 0 ? [] : pairsOf(source, entries, await unbookedPayments(source, anyOf(fits)));
+  if (fits.length === 0) return [];
+  // By the indexes on unanswered payments and on the amounts of ended ones, and not through all of an account's.
+  const amounts = entries.flatMap(({ amountMinor, chargesMinor }) => [amountMinor, amountMinor - chargesMinor]);
+  const hasAmount = sql`amount_minor = any(${sql.param(amounts.map(String))}::text[]::bigint[])`;
+  const isCandidate = sql`id = any(array(
+    select id from (
+      select * from authorizations where status = 'processing' and ${hasAmount}
+      union all select * from authorizations where finished_at is not null and ${hasAmount} offset 0) as authorizations
+    where ${anyOf(fits)}))`;
+  return pairsOf(source, entries, await unbookedPayments(source, isCandidate));
 }
 
 /** The debits that each of these payments may be, even those that a rule sets aside or that were explained. */

@@ -156,6 +156,8 @@ export const bankEntries = pgTable(
      * have it.
      */
     movement: text('movement'),
+    /** For a debit that is none of ours: the rules that it fits. Some may have been removed since. */
+    ruleIds: text('rule_ids').array(),
   },
   (table) => [
     index('bank_entries_by_day').on(table.accountId, table.day),
@@ -165,7 +167,26 @@ export const bankEntries = pgTable(
     index('bank_entries_unsplit')
       .on(table.accountId)
       .where(sql`batch_of is not null`),
+    // It holds all that the list of exceptions reads, since these can be most of an account's entries.
+    index('bank_entries_foreign_debits')
+      .on(table.accountId, table.day, table.movement, table.id, table.ruleIds)
+      .where(sql`is_debit and authorization_id is null and batch_of is null and movement is not null`),
+    index('bank_entries_stray_returns')
+      .on(table.accountId)
+      .where(sql`not is_debit and is_return and authorization_id is null`),
   ],
+);
+
+/** See `exceptions/to-check.ts`. It has no key, so that no transaction waits for another here. */
+export const paymentsToCheck = pgTable(
+  'payments_to_check',
+  {
+    accountId: text('account_id').notNull(),
+    authorizationId: text('authorization_id').notNull(),
+    /** No statement that starts later can be expected to have it. */
+    latestDay: date('latest_day').notNull(),
+  },
+  (table) => [index('payments_to_check_by_day').on(table.accountId, table.latestDay)],
 );
 
 /** What a status report says of each payment, whether of it alone or of its batch or file. */

@@ -5,6 +5,7 @@ import { expireOverdue } from '../authorizations/expire.ts';
 import { revokeIfOwed } from '../authorizations/revoke.ts';
 import { stopAllFrozen } from '../authorizations/stop.ts';
 import { rollUpTotals } from '../authorizations/totals.ts';
+import { strikeOutPaymentsInOrder } from '../books/exceptions/to-check.ts';
 import { fetchTransactions, scheduleFetches } from '../books/feed.ts';
 import { flagOverdueAtBank } from '../books/files.ts';
 import { runImport } from '../books/import.ts';
@@ -74,5 +75,6 @@ export async function sweep(core: Core): Promise<void> {
   await deleteExpiredChallenges(core.db, now);
   await deleteExpiredSessions(core.db, now);
   await deleteAttemptsBefore(core.db, addSeconds(now, -DAY_SECONDS));
+  await strikeOutPaymentsInOrder(core.db);
   await rollUpTotals(core);
 }

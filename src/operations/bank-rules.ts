@@ -1,6 +1,6 @@
 import { and, count, eq, isNull, sql } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
-import { fitsRule, IS_SET_ASIDE, rulesOf, type Conditions } from '../books/rules.ts';
+import { addRule, fitsRule, IS_SET_ASIDE, rulesOf, type Conditions } from '../books/rules.ts';
 import { bankEntries, bankRules } from '../books/tables.ts';
 import type { Db } from '../db/database.ts';
 import { parseDisplayText } from '../values/display-text.ts';
@@ -33,12 +33,12 @@ export async function planRule(core: Core, action: ActionOf<'add_rule'>): Promis
   await refuseIfThere(core.db);
   return {
     concerns: [],
-    alsoLocks: [`rules ${accountId}`],
+    alsoLocks: [`books ${accountId}`],
     warning: await ruleWarning(core.db, action),
     async run(tx) {
       await refuseIfThere(tx);
       const now = core.clock();
-      await tx.insert(bankRules).values({ id: newId('rule'), accountId, label, ...conditions, addedAt: now });
+      await addRule(tx, { id: newId('rule'), accountId, label, ...conditions, addedAt: now });
       // A spare proposal would let one operator bring the rule back after its removal.
       const { label: _label, ...same } = action;
       await tx

@@ -5,7 +5,6 @@ import {
   inArray,
   isNotNull,
   isNull,
-  like,
   lt,
   lte,
   not,
@@ -20,6 +19,7 @@ import {
   INVOICE_TEXT,
   IS_NO_LINE,
   SEARCHED_TEXT,
+  pastPayees,
   authorizations as records,
 } from '../authorizations/tables.ts';
 import type { Terms } from '../authorizations/terms.ts';
@@ -34,7 +34,7 @@ import { findNumber } from './numbers.ts';
 import { principalsMatching } from './people.ts';
 import { TIMES, type Search } from './page.ts';
 
-const MAX_RECORDS_OF_RARE_PAYEE = 1000;
+const MAX_PAYEES_LISTED = 1000;
 
 /**
  * Looks up what the filter names, once, so that each page or batch is then one query. With `own`, a person searches
@@ -176,7 +176,7 @@ function indexed(anyOf: (SQL | undefined)[]): SQL | undefined {
   );
 }
 
-/** A leading `*` looks inside names and accounts, which no index serves. */
+/** By the start of the name, or the whole account. A leading `*` looks inside both. Any one of these makes a match. */
 async function payeesLike(db: Db, text: string): Promise<SQL[]> {
   const escaped = (part: string): string => part.replaceAll(/[\\%_]/g, '\\$&');
   const name = escaped(nameKey(text));
@@ -184,40 +184,35 @@ async function payeesLike(db: Db, text: string): Promise<SQL[]> {
     .toUpperCase()
     .replaceAll(/^IBAN\b|[\s\p{P}]/gu, '');
   if (text.startsWith('*') && account) {
-    const inAccount = like(
-      sql`upper(translate(substring(${records.payeeAccount} from ':(.*)'), ':_-', ''))`,
-      `%${escaped(account)}%`,
-    );
+    const inside = `%${escaped(account)}%`;
+    const inKey = sql`upper(translate(substr(payee_account, strpos(payee_account, ':')), ':_-', '')) like ${inside}`;
     return [
-      like(records.payeeNameKey, `%${name}%`),
-      inAccount,
-      like(sql`terms #>> '{payee,iban}'`, `%${escaped(account)}%`),
+      await listed(db, 'payee_name_key', () => sql`payee_name_key like ${`%${name}%`}`),
+      await listed(db, 'payee_account', (iban) => sql`(${iban} like ${inside} or ${inKey})`),
     ];
   }
   // Fourteen digits are a UK sort code and account number.
   const payee = /^\d{14}$/.test(account)
     ? { account: { country: 'GB', bank_code: account.slice(0, 6), number: account.slice(6) } }
     : { iban: account };
-  return [await namesLike(db, `${name}%`), eq(records.payeeAccount, accountKey({ name, ...payee }))];
+  return [
+    await listed(db, 'payee_name_key', () => sql`payee_name_key like ${`${name}%`}`),
+    eq(records.payeeAccount, accountKey({ name, ...payee })),
+  ];
 }
 
 /**
- * The planner takes any prefix that its statistics happen to hold for 1% of all records, and would read
- * the whole table, newest first, for a page that never fills. So a rare prefix becomes a list of names.
+ * Turns a pattern into the list of the names or accounts that match it. An index serves that, and the planner knows
+ * how common each is. Where very many match, the newest records soon fill a page, and the pattern stays.
  */
-async function namesLike(db: Db, prefix: string): Promise<SQL> {
-  const matches = like(records.payeeNameKey, prefix);
-  const among = (which: SQL): SQL => sql`select payee_name_key from ${records} where ${which} and ${matches}`;
-  // `~<~` is the order of the index, which leaves the planner no other choice.
-  const final = sql`${among(isNotNull(records.finishedAt))} order by 1 using ~<~ limit ${MAX_RECORDS_OF_RARE_PAYEE}`;
-  const open = sql`${among(isNull(records.finishedAt))} order by expires_at limit ${MAX_RECORDS_OF_RARE_PAYEE}`;
-  const found = await db
-    .select({ name: sql<string>`payee_name_key`, count: sql`count(*)`.mapWith(Number) })
-    .from(sql`((${final}) union all (${open})) as found`)
-    .groupBy(sql`1`);
-  if (found.reduce((sum, { count }) => sum + count, 0) >= MAX_RECORDS_OF_RARE_PAYEE) return matches;
-  const names = found.map(({ name }) => name);
-  return inArray(records.payeeNameKey, names);
+async function listed(db: Db, column: 'payee_name_key' | 'payee_account', matches: (iban: SQL) => SQL): Promise<SQL> {
+  const [key, inRecord] = [sql.raw(column), matches(sql`terms #>> '{payee,iban}'`)];
+  const found = await db.select({ key: sql<string>`${key}` }).from(sql`(
+    select ${key} from ${pastPayees} where ${matches(sql`iban`)}
+    union select ${key} from ${records} where finished_at is null and ${inRecord}
+    limit ${MAX_PAYEES_LISTED + 1}) as found`);
+  if (found.length > MAX_PAYEES_LISTED) return inRecord;
+  return sql`${key} = any(${sql.param(found.map((one) => one.key))}::text[])`;
 }
 
 function isAmount({ minor, currency }: Money): SQL | undefined {

@@ -50,7 +50,3 @@ select left(statement_id, -2), 'main', repeat('0', 64), day || '.xml', '', day, 
   jsonb_build_object('statements', 1, 'reports', 0, 'skipped', 0, 'entries', count(*), 'newMovements', count(*),
     'paid', count(authorization_id), 'accepted', 0, 'rejected', 0, 'returned', 0, 'bookedLate', 0)
 from bank_entries group by statement_id, day;
-
--- These set aside half of the other debits.
-insert into bank_rules (id, account_id, label, category, words, added_at)
-values ('rule_' || md5('1'), 'main', 'Payroll', 'payroll', null, now()), ('rule_' || md5('2'), 'main', 'Rent', null, 'rent', now());

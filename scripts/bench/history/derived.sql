@@ -12,6 +12,13 @@ insert into invoice_numbers (search_key, created_at, authorization_id)
 select concat_ws(' ', payee_account, terms ->> 'amount', currency, replace(substr(external_key, 5), '0', '')), created_at, id
 from authorizations where not is_run;
 
+insert into past_payees (payee_name_key, payee_account, iban)
+select distinct payee_name_key, payee_account, terms #>> '{payee,iban}' from authorizations
+where finished_at is not null and not is_run;
+
+insert into payments_to_check (account_id, authorization_id, latest_day)
+select source_account_id, id, 'infinity' from authorizations where file_id is not null;
+
 insert into stamps (name, value) values ('invoice_claims', 'complete');
 
 insert into budget_totals (scope, currency, day, claimed, released)

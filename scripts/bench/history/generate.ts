@@ -1,7 +1,11 @@
 import postgres, { type Sql } from 'postgres';
+import { strikeOutPaymentsInOrder } from '../../../src/books/exceptions/to-check.ts';
+import { addRule } from '../../../src/books/rules.ts';
 import { openPostgres } from '../../../src/db/postgres.ts';
+import { newId } from '../../../src/values/ids.ts';
 import { packagePath } from '../../../src/values/package-path.ts';
 import { createDatabase } from '../../../test/support/postgres.ts';
+import { ACCOUNT } from './cast.ts';
 import { writeCast, writeStories, type History } from './write.ts';
 
 const TABLES = [
@@ -45,12 +49,27 @@ export async function generateHistory(serverUrl: string, history: History): Prom
           await tx.file(packagePath(`scripts/bench/history/${name}.sql`)).simple();
       }),
     );
+    await sql`analyze`;
+    await workOnBooks(url);
     // Leaves autovacuum nothing to do while the database is measured.
     await sql`vacuum analyze`;
   } finally {
     await sql.end();
   }
   return url;
+}
+
+/** Two rules that set aside half of the debits that are none of ours, and what the sweep would have done. */
+async function workOnBooks(url: string): Promise<void> {
+  const database = openPostgres(url, 1);
+  const { db } = database;
+  try {
+    for (const rule of [{ label: 'Payroll', category: 'payroll' as const }, { label: 'Rent', words: 'rent' }])
+      await db.transaction((tx) => addRule(tx, { ...rule, id: newId('rule'), accountId: ACCOUNT.id, addedAt: new Date() }));
+    await strikeOutPaymentsInOrder(db);
+  } finally {
+    await database.close();
+  }
 }
 
 /** Takes the definitions from the catalogue, so that what is built again is what the migrations made. */

@@ -3,7 +3,8 @@
 import { sql, type SQL } from 'drizzle-orm';
 import { FROM_STATEMENT } from '../../payments/adjustments.ts';
 import type { DueDay } from '../feed-days.ts';
-import { IS_FOREIGN_DEBIT, IS_SET_ASIDE } from '../rules.ts';
+import { FITS_A_RULE, IS_FOREIGN_DEBIT } from '../rules.ts';
+import { isToCheck } from './to-check.ts';
 
 /** The most urgent first. Debits that nobody authorized can be thousands, so they would bury whatever came after. */
 export const KINDS = [
@@ -46,7 +47,7 @@ export interface Setting {
   dueDays: DueDay[];
 }
 
-/** `booked` has a row for each payment that the books name, with its debits and credits added up. */
+/** `booked` has a row for each payment that the books name and that may be an exception, with its debits and credits added up. */
 export function bookedPayments(setting: Setting): SQL {
   return sql`booked as (
     select sums.*, payment.status, payment.currency, payment.amount_minor as signed,
@@ -64,7 +65,8 @@ export function bookedPayments(setting: Setting): SQL {
         min(day) filter (where not is_debit) as first_credit,
         max(day) as last_day, account_id
       from bank_entries
-      where authorization_id is not null and movement is not null and ${setting.inScope(sql`account_id`)}
+      where ${isToCheck(sql`authorization_id`, setting.contradicted.rejected_booked)}
+        and movement is not null and ${setting.inScope(sql`account_id`)}
       group by authorization_id, account_id) sums
     join authorizations payment on payment.id = sums.id)`;
 }
@@ -124,7 +126,7 @@ export function queryOf(kind: Kind, setting: Setting): SQL {
     case 'stray_return':
       return ofEntries(sql`not is_debit and is_return and authorization_id is null and batch_of is null`);
     case 'unauthorized':
-      return ofEntries(sql`${IS_FOREIGN_DEBIT} and not ${IS_SET_ASIDE}`);
+      return ofEntries(sql`${IS_FOREIGN_DEBIT} and not ${FITS_A_RULE}`);
     case 'accepted_unpaid':
     case 'doubtful_rejection':
       return ofPayments(
@@ -151,7 +153,7 @@ export function queryOf(kind: Kind, setting: Setting): SQL {
         and (not ${isAmong(setting.contradicted.doubtful_rejection)} or ${HAS_DEBIT})
         and id not in (select id from booked where ${IS_STILL_OUT}) and id not in (${UNDER_OPEN_LUMPS})`);
     case 'not_on_statement':
-      return ofPayments(sql`status = 'completed' and not ${HAS_DEBIT} and ${isCovered(setting)}`);
+      return ofPayments(sql`${isToCheck(sql`id`)} and status = 'completed' and not ${HAS_DEBIT} and ${isCovered(setting)}`);
     // Its key changes each day, so that no explanation hides a list that stays behind.
     case 'list_behind':
       return sql`

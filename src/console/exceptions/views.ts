@@ -1,7 +1,6 @@
 import type { Core } from '../../authorizations/core.ts';
 import { countExceptions, listExceptions, type Scope } from '../../books/exceptions/list.ts';
-import { fitsRule, rulesOf } from '../../books/rules.ts';
-import { bankEntries } from '../../books/tables.ts';
+import { debitsByRule, rulesOf } from '../../books/rules.ts';
 import { requireKnownAccount } from '../../operations/bank-files.ts';
 import { displayTime } from '../../pages/record-view.ts';
 import { groupBy } from '../../values/groups.ts';
@@ -67,13 +66,14 @@ export async function exceptionsView(
 
 async function ruleViews({ db, policy }: Core, accountId: string | undefined): Promise<object[]> {
   const views: object[] = [];
+  const debits = await debitsByRule(db);
   for (const rule of await rulesOf(db, accountId))
     views.push({
       label: rule.label,
       target: { account_id: rule.accountId, rule_id: rule.id },
       account: policy.accounts.get(rule.accountId)?.source.name ?? rule.accountId,
       conditions: conditionsInWords(rule),
-      count: figure(await db.$count(bankEntries, fitsRule(rule.accountId, rule))),
+      count: figure(debits.get(rule.id) ?? 0),
       addedAt: displayTime(rule.addedAt),
     });
   return views;
