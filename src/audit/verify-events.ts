@@ -1,4 +1,5 @@
 import { asc, count, eq, getTableColumns, sql, type Column, type SQL } from 'drizzle-orm';
+import { manyRows, type RowOf } from '../db/many-rows.ts';
 import { readAhead } from '../db/read-ahead.ts';
 import type { AuditEvent } from './events.ts';
 import { PAGE_SIZE, pagesOf, type Inspection } from './inspection.ts';
@@ -21,23 +22,25 @@ export function placeOf({ eventId, index }: StoredLeaf): string {
   return `${eventId} (leaf ${index})`;
 }
 
+const { id: _id, ...OF_EVENT } = getTableColumns(auditEvents);
+const SEALED = manyRows({ ...getTableColumns(auditLeaves), ...OF_EVENT });
+
 /** A leaf with the event that it names. If that is gone, `type` is null like the event's other members. */
-type Sealed = StoredLeaf & Omit<AuditEvent, 'id'>;
+type Sealed = RowOf<typeof SEALED>;
 
 /** Every leaf in the tree's order, a page at a time. */
 export function sealedEvents({ tx }: Inspection): AsyncGenerator<Sealed[]> {
-  const { id, ...ofEvent } = getTableColumns(auditEvents);
   const { index, eventId } = auditLeaves;
   const pages = pagesOf<Sealed>(
     (leaf) => leaf.index,
     (isAfter) =>
-      tx
-        .select({ ...getTableColumns(auditLeaves), ...ofEvent })
+      SEALED.read(tx, tx
+        .select(SEALED.fields)
         .from(auditLeaves)
-        .leftJoin(auditEvents, eq(id, eventId))
+        .leftJoin(auditEvents, eq(auditEvents.id, eventId))
         .where(isAfter(index))
         .orderBy(asc(index))
-        .limit(PAGE_SIZE) as Promise<Sealed[]>,
+        .limit(PAGE_SIZE)),
   );
   return readAhead(pages);
 }

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { asc, gt, isNotNull, sql, type Column, type SQL } from 'drizzle-orm';
-import type { AuditEvent } from '../audit/events.ts';
-import { type Inspection } from '../audit/inspection.ts';
+import { asc, between, gt, isNotNull, sql, type Column, type SQL } from 'drizzle-orm';
+import { PAGE_SIZE, type Inspection } from '../audit/inspection.ts';
 import { auditEvents } from '../audit/tables.ts';
 import type { Tx } from '../db/database.ts';
+import { manyRows, type RowOf } from '../db/many-rows.ts';
 import { readAhead } from '../db/read-ahead.ts';
 import { principalOf } from '../identity/principal.ts';
 import { findFileRail } from '../providers/choose.ts';
@@ -12,20 +12,18 @@ import { groupBy } from '../values/groups.ts';
 import { decimalAmount } from '../values/money.ts';
 import type { Adjustment } from '../payments/adjustments.ts';
 import { exactColumnsOf } from '../requests/columns.ts';
-import { adjustments, authorizations, columnsNamed, type Authorization } from '../authorizations/tables.ts';
+import { adjustments, authorizations, columnsNamed } from '../authorizations/tables.ts';
 import { faultInRun, faultInSignings, isOfRun, runsNamedBy } from './check-runs.ts';
 
-/** With their events, larger pages outlive the young generation, and collecting them costs a fifth of the time. */
-const RECORDS_A_PAGE = 200;
-
-const COMPARED = columnsNamed(
+const RECORDS = manyRows(columnsNamed(
   'id', 'principalId', 'clientId', 'terms', 'amountMinor', 'currency', 'payeeAccount', 'externalKey', 'repeatOf', 'sourceAccountId',
   'executeOn', 'needsApproval', 'isRun', 'runId', 'byFile', 'status', 'reason', 'createdAt', 'signedAt', 'approvedAt', 'processingAt',
   'finishedAt', 'providerRef', 'fileId', 'statement', 'linkedCard',
-);
+));
+const EVENTS = manyRows({ id: auditEvents.id, at: auditEvents.at, type: auditEvents.type, authorizationId: auditEvents.authorizationId, data: auditEvents.data });
 
-type StoredRow = Pick<Authorization, keyof typeof COMPARED>;
-type Event = Pick<AuditEvent, 'id' | 'at' | 'type' | 'data' | 'authorizationId'>;
+type StoredRow = RowOf<typeof RECORDS>;
+type Event = RowOf<typeof EVENTS>;
 
 interface Page {
   ids: string[];
@@ -62,45 +60,30 @@ export async function checkRecords({ tx, report, progress }: Inspection, total: 
 
 /** One round trip each. A page's ids have no other between them, so its rows are a range of each index. */
 async function* recordPages(tx: Tx): AsyncGenerator<Page> {
-  const { id, at, type, data, authorizationId } = auditEvents;
-  const [first, last] = [sql.placeholder('first'), sql.placeholder('last')];
-  const inPage = (column: Column): SQL => sql`${column} between ${first} and ${last}`;
-  const ofRecords = tx.select(COMPARED).from(authorizations).where(inPage(authorizations.id)).prepare('records');
-  const ofEvents = tx
-    .select({ id, at, type, authorizationId, data })
-    .from(auditEvents)
-    .where(inPage(authorizationId))
-    .orderBy(asc(authorizationId), asc(id))
-    .prepare('events');
-  const ofAdjustments = tx.select().from(adjustments).where(inPage(adjustments.authorizationId)).prepare('adjustments');
-  const ofNextIds = idsWhere(tx, (column) => gt(column, last));
-
-  let [{ ids } = NO_IDS] = await idsWhere(tx, isNotNull).execute();
-  while (ids) {
-    const range = { first: ids[0], last: ids.at(-1) };
-    const [records, events, adjusted, [next = NO_IDS]] = await Promise.all([
-      ofRecords.execute(range),
-      ofEvents.execute(range),
-      ofAdjustments.execute(range),
-      ofNextIds.execute(range),
+  const { id, authorizationId } = auditEvents;
+  let ids = await idsAfter(tx, undefined);
+  while (ids.length > 0) {
+    const [first, last] = [ids[0], ids.at(-1)];
+    const inPage = (column: Column): SQL => between(column, first, last);
+    const [records, events, adjusted, next] = await Promise.all([
+      RECORDS.read(tx, tx.select(RECORDS.fields).from(authorizations).where(inPage(authorizations.id))),
+      EVENTS.read(tx, tx.select(EVENTS.fields).from(auditEvents).where(inPage(authorizationId)).orderBy(asc(authorizationId), asc(id))),
+      tx.select().from(adjustments).where(inPage(adjustments.authorizationId)),
+      idsAfter(tx, last),
     ]);
     yield { ids, records, events, adjusted };
-    ({ ids } = next);
+    ids = next;
   }
 }
 
-type Ids = { ids: string[] | null };
-const NO_IDS: Ids = { ids: null };
-
 /** From both tables, so that neither a record without events nor events without a record go unseen. */
-function idsWhere(tx: Tx, holds: (id: Column) => SQL): { execute(values?: Record<string, unknown>): Promise<Ids[]> } {
-  const [own, named] = [authorizations.id, auditEvents.authorizationId];
-  const records = tx.select({ own }).from(authorizations).where(holds(own)).orderBy(own).limit(RECORDS_A_PAGE);
-  const events = tx.selectDistinct({ named }).from(auditEvents).where(holds(named)).orderBy(named).limit(RECORDS_A_PAGE);
-  return tx
-    .select({ ids: sql<Ids['ids']>`json_agg(id order by id)` })
-    .from(sql`(${records} union ${events} order by 1 limit ${RECORDS_A_PAGE}) as page`)
-    .prepare('ids');
+async function idsAfter(tx: Tx, bound: string | undefined): Promise<string[]> {
+  const isAfter = (id: SQL): SQL => (bound === undefined ? isNotNull(id) : gt(id, bound));
+  const [page] = await tx.select({ ids: sql<string[] | null>`json_agg(id order by id)` }).from(sql`(
+    (select id from authorizations where ${isAfter(sql`id`)} order by 1 limit ${PAGE_SIZE})
+    union (select distinct authorization_id from audit_events where ${isAfter(sql`authorization_id`)} order by 1 limit ${PAGE_SIZE})
+    order by 1 limit ${PAGE_SIZE}) as page`);
+  return page?.ids ?? [];
 }
 
 function faultOf(record: StoredRow, events: Event[], adjusted: Adjustment[]): string | undefined {

@@ -30,7 +30,7 @@ export async function historyView(core: Core, principalIds: string[], query: His
   const goesOn = found.length > PAGE_SIZE;
   const link = (name: 'before' | 'after', record: Authorization | undefined): string | undefined =>
     record &&
-    `/account?${new URLSearchParams({ ...typed, [name]: cursorOf(record, 'createdAt') }).toString()}#history`;
+    `/account?${new URLSearchParams({ ...typed, [name]: cursorOf(record.id, record.createdAt) }).toString()}#history`;
 
   return {
     q,

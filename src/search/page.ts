@@ -16,41 +16,33 @@ export interface Search {
   leftOut?: 'parts' | 'all' | undefined;
 }
 
-type Key = Pick<Authorization, 'id' | Search['time']>;
 type Towards = 'older' | 'newer';
 
-export function pageOfRecords(
+export async function pageOfRecords(
   db: Db,
   search: Search,
   cursor: string | undefined,
   size: number,
-  towards?: Towards,
+  towards: Towards = 'older',
 ): Promise<Page<Authorization>> {
-  return pageFrom(db.select(AUTHORIZATION).from(records).$dynamic(), search, cursor, size, towards);
+  const rows = await inOrder(db.select(AUTHORIZATION).from(records).$dynamic(), search, cursor, towards).limit(size + 1);
+  const items = rows.slice(0, size);
+  const last = items.at(-1);
+  return rows.length > size && last ? { items, nextCursor: cursorOf(last.id, last[search.time]) } : { items };
 }
 
 /** Newest first, or oldest first on the way back. The cursor is the last row's whole key, so a page costs the same at any depth. */
-export async function pageFrom<Row extends Key>(
-  select: PgSelect & PromiseLike<Row[]>,
-  search: Search,
-  cursor: string | undefined,
-  size: number,
-  towards: Towards = 'older',
-): Promise<Page<Row>> {
+export function inOrder<Select extends PgSelect>(select: Select, search: Search, cursor: string | undefined, towards: Towards = 'older'): Select {
   const { time } = search;
   const [order, beyond] = towards === 'older' ? [desc, sql`<`] : [asc, sql`>`];
-  const rows: Row[] = await select
+  return select
     .where(
       and(
         conditionOf(search),
         cursor === undefined ? undefined : sql`(${records[time]}, ${records.id}) ${beyond} ${keyIn(cursor)}`,
       ),
     )
-    .orderBy(order(records[time]), order(records.id))
-    .limit(size + 1);
-  const items = rows.slice(0, size);
-  const last = items.at(-1);
-  return rows.length > size && last ? { items, nextCursor: cursorOf(last, time) } : { items };
+    .orderBy(order(records[time]), order(records.id));
 }
 
 export function conditionOf({ where, namesDay }: Search): SQL | undefined {
@@ -65,8 +57,8 @@ function asListOfIds(where: SQL | undefined): SQL {
   return sql`${records.id} = any(array(select id from ${records} where ${where}))`;
 }
 
-export function cursorOf(record: Key, time: Search['time']): string {
-  return `${record[time]?.getTime()}.${record.id}`;
+export function cursorOf(id: string, time: Date | null): string {
+  return `${time?.getTime()}.${id}`;
 }
 
 function keyIn(cursor: string): SQL {

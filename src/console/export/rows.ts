@@ -1,8 +1,10 @@
+import { sql, type Column, type SQL } from 'drizzle-orm';
 import { adjustmentsOf, type Adjustment } from '../../payments/adjustments.ts';
 import { countIn, talliesOf, type Tally } from '../../authorizations/runs.ts';
-import { authorizations, columnsNamed, type Authorization } from '../../authorizations/tables.ts';
+import { AUTHORIZATION, authorizations, columnsNamed } from '../../authorizations/tables.ts';
 import { endToEndId, totalsIn } from '../../authorizations/terms.ts';
 import type { Db } from '../../db/database.ts';
+import { manyRows, type RowOf } from '../../db/many-rows.ts';
 import { readAhead } from '../../db/read-ahead.ts';
 import { findPeople, type Person } from '../../identity/people.ts';
 import { displayCard } from '../../pages/record-view.ts';
@@ -10,7 +12,7 @@ import { displayAddress } from '../../payees/address.ts';
 import type { Payee } from '../../payees/payee.ts';
 import { groupBy } from '../../values/groups.ts';
 import { decimalAmount, type Money } from '../../values/money.ts';
-import { pageFrom, type Search } from '../../search/page.ts';
+import { cursorOf, inOrder, type Search } from '../../search/page.ts';
 import { approversOf } from '../queries/events.ts';
 
 export const BATCH_SIZE = 500;
@@ -81,11 +83,19 @@ export type Row = Record<Exclude<(typeof COLUMNS)[number], 'adjustments'>, strin
   adjustments: AdjustmentRow[];
 };
 
-const READ = columnsNamed(
-  'id', 'principalId', 'clientId', 'terms', 'status', 'reason', 'statement', 'linkedCard', 'repeatOf', 'sourceAccountId',
-  'executeOn', 'runId', 'fileId', 'createdAt', 'signedAt', 'approvedAt', 'processingAt', 'finishedAt', 'adjustedMinor', 'bookedOn',
-);
-type Read = Pick<Authorization, keyof typeof READ>;
+/** Through a `Date`, a row's five times would take a fifth of its whole cost. */
+const asIso = (time: Column): SQL<string | null> => sql`to_char(${time} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+
+const READ = manyRows({
+  ...columnsNamed('id', 'principalId', 'clientId', 'terms', 'status', 'reason', 'statement', 'linkedCard', 'repeatOf', 'sourceAccountId', 'executeOn', 'runId', 'fileId', 'bookedOn'),
+  adjustedMinor: sql<string>`${AUTHORIZATION.adjustedMinor}::text`,
+  createdAt: asIso(authorizations.createdAt),
+  signedAt: asIso(authorizations.signedAt),
+  approvedAt: asIso(authorizations.approvedAt),
+  processingAt: asIso(authorizations.processingAt),
+  finishedAt: asIso(authorizations.finishedAt),
+});
+type Read = RowOf<typeof READ>;
 
 /** Two batches at a time, and no connection between batches, so a slow download holds nothing. */
 export async function* batchesOf(db: Db, search: Search): AsyncGenerator<Row[]> {
@@ -116,11 +126,14 @@ export async function* batchesOf(db: Db, search: Search): AsyncGenerator<Row[]> 
 
 async function* recordsOf(db: Db, search: Search): AsyncGenerator<Read[]> {
   let cursor: string | undefined;
-  do {
-    const page = await pageFrom<Read>(db.select(READ).from(authorizations).$dynamic(), search, cursor, BATCH_SIZE);
-    yield page.items;
-    cursor = page.nextCursor;
-  } while (cursor);
+  for (;;) {
+    const select = inOrder(db.select(READ.fields).from(authorizations).$dynamic(), search, cursor);
+    const records = await READ.read(db, select.limit(BATCH_SIZE));
+    yield records;
+    const last = records[BATCH_SIZE - 1];
+    if (!last) return;
+    cursor = cursorOf(last.id, new Date(last[search.time] ?? NaN));
+  }
 }
 
 function rowOf(
@@ -161,12 +174,12 @@ function rowOf(
     booking_date: adjustments.find(({ kind }) => kind === 'late_booking')?.bookingDate ?? record.bookedOn,
     fees: statement?.fees?.amount,
     fees_currency: statement?.fees?.currency,
-    requested_at: record.createdAt.toISOString(),
-    signed_at: record.signedAt?.toISOString(),
-    approved_at: record.approvedAt?.toISOString(),
-    sent_at: transfer && record.processingAt?.toISOString(),
-    completed_at: record.status === 'completed' ? record.finishedAt?.toISOString() : null,
-    adjusted_amount: transfer && major(record.adjustedMinor),
+    requested_at: record.createdAt,
+    signed_at: record.signedAt,
+    approved_at: record.approvedAt,
+    sent_at: transfer && record.processingAt,
+    completed_at: record.status === 'completed' ? record.finishedAt : null,
+    adjusted_amount: transfer && major(BigInt(record.adjustedMinor)),
     adjustments: adjustments.map(({ kind, amountMinor, bookingDate, reference, recordedAt }) => ({
       kind,
       amount: major(amountMinor),
