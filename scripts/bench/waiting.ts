@@ -3,7 +3,7 @@ import type { Figure, Rig } from './rig.ts';
 import { watch } from './usage.ts';
 import { releaseAll, startWaiters } from './waiters.ts';
 
-const WAITERS = 2000;
+const WAITERS = 10_000;
 const IDLE_SECONDS = 8;
 /** For the sealer and the job queue to finish with what came before. */
 const SETTLE_MS = 1500;
@@ -19,7 +19,7 @@ export async function measureWaiting(rig: Rig): Promise<Figure[]> {
 
   const idle = `Statements in ${IDLE_SECONDS} idle seconds`;
   return [
-    { key: 'waiting_mb', label: `${WAITERS} waiting calls, MB resident`, value: peakMb, atMost: 400 },
+    { key: 'waiting_mb', label: `${WAITERS} waiting calls, MB resident`, value: peakMb, atMost: 500 },
     { key: 'idle_statements', label: `${idle}, with no waiting call`, value: without },
     { key: 'waiting_statements', label: `${idle}, with ${WAITERS}`, value: withWaiters },
     {

@@ -1,4 +1,5 @@
 import { and, asc, eq, isNull, sql } from 'drizzle-orm';
+import { builtOnce } from '../db/built-once.ts';
 import { selectForEach } from '../db/bulk.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { LINKED_IDENTITIES } from '../identity/links.ts';
@@ -21,21 +22,22 @@ export async function accountsOf(
   return [...accounts.values()].filter(({ source }) => ids.includes(source.id));
 }
 
-/** For signing, a link counts for nothing: the other identity's passkeys were never vouched for. */
-export async function isPayer(db: Db, principalId: string, accountId: string): Promise<boolean> {
-  const found = await db
+const membership = builtOnce((db) =>
+  db
     .select({})
     .from(accountPayers)
     .where(
       and(
-        eq(accountPayers.principalId, principalId),
-        eq(accountPayers.accountId, accountId),
+        eq(accountPayers.principalId, sql.placeholder('principalId')),
+        eq(accountPayers.accountId, sql.placeholder('accountId')),
         isNull(accountPayers.removedAt),
       ),
-    )
-    .prepare('is_payer')
-    .execute();
-  return found.length > 0;
+    ),
+);
+
+/** For signing, a link counts for nothing: the other identity's passkeys were never vouched for. */
+export async function isPayer(db: Db, principalId: string, accountId: string): Promise<boolean> {
+  return (await membership(db, { principalId, accountId })).length > 0;
 }
 
 export function payersOf(db: Db, accountId: string): Promise<Payer[]> {

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { sql } from 'drizzle-orm';
+import { builtOnce } from '../db/built-once.ts';
 import type { Database, Tx } from '../db/database.ts';
 
 const CHANNEL = 'authorization_changed';
@@ -17,14 +18,15 @@ export interface Changes {
   readonly subscribers: number;
 }
 
-/** PostgreSQL delivers it at commit, and drops it on rollback. */
-export async function announceChange(tx: Tx, ...authorizationIds: string[]): Promise<void> {
-  if (authorizationIds.length === 0) return;
-  await tx
+const notify = builtOnce((db) =>
+  db
     .select({ sent: sql`pg_notify(${CHANNEL}, id)` })
-    .from(sql`unnest(${sql.param(authorizationIds)}::text[]) as id`)
-    .prepare('announce')
-    .execute();
+    .from(sql`unnest(${sql.placeholder('ids')}::text[]) as id`),
+);
+
+/** PostgreSQL delivers it at commit, and drops it on rollback. */
+export async function announceChange(tx: Tx, ...ids: string[]): Promise<void> {
+  if (ids.length > 0) await notify(tx, { ids });
 }
 
 export async function listenForChanges(database: Database): Promise<Changes> {

@@ -1,7 +1,8 @@
-import { and, count, eq, lte, max, min, or, sql, type SQL } from 'drizzle-orm';
+import { and, count, eq, lte, max, min, or, sql } from 'drizzle-orm';
 import { SYSTEM } from '../audit/events.ts';
 import { recordAndNotify, type Digest } from '../audit/notifications.ts';
-import { insertAll, writeTogether } from '../db/bulk.ts';
+import { builtOnce } from '../db/built-once.ts';
+import { insertAll, writeTogether, type Write } from '../db/bulk.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { HOUR_SECONDS, MINUTE_SECONDS, secondsBetween } from '../values/clock.ts';
 import { groupBy } from '../values/groups.ts';
@@ -47,13 +48,13 @@ export async function addToDigest(core: Core, tx: Tx, kind: Digest, records: Aut
     principalId,
     at: core.clock(),
   }));
-  await writeTogether(tx, [sql`${insertAll(digestItems, items)} on conflict do nothing`]);
+  await writeTogether(tx, [insertAll(digestItems, items, 'on conflict do nothing')]);
   for (const subjectId of new Set(records.map((record) => subjectOf(kind, record))))
     await core.jobs.enqueue(tx, 'digest', subjectId, QUIET_SECONDS[kind]);
 }
 
 /** The write that has new company payments mailed to their payer, unless somebody opens them. The sweep finds them. */
-export function remindersOf({ mailer }: Core, records: Authorization[]): SQL | undefined {
+export function remindersOf({ mailer }: Core, records: Authorization[]): Write | undefined {
   const items = records
     .filter(({ sourceAccountId, runId }) => mailer && sourceAccountId && !runId)
     .map(({ id, principalId, createdAt }) => ({
@@ -65,11 +66,14 @@ export function remindersOf({ mailer }: Core, records: Authorization[]): SQL | u
   return insertAll(digestItems, items);
 }
 
+const deleteReminder = builtOnce((db) =>
+  db
+    .delete(digestItems)
+    .where(and(eq(digestItems.authorizationId, sql.placeholder('id')), eq(digestItems.kind, 'unopened'))),
+);
+
 export async function noteOpened(db: Db, { id, sourceAccountId }: Authorization): Promise<void> {
-  if (sourceAccountId)
-    await db
-      .delete(digestItems)
-      .where(and(eq(digestItems.authorizationId, id), eq(digestItems.kind, 'unopened')));
+  if (sourceAccountId) await deleteReminder(db, { id });
 }
 
 export async function scheduleDigests({ db, jobs }: Core): Promise<void> {

@@ -1,5 +1,7 @@
-import { eq } from 'drizzle-orm';
+import { eq, sql } from 'drizzle-orm';
 import { cardToken, findCard, hasExpired } from '../cards/cards.ts';
+import { builtOnce } from '../db/built-once.ts';
+import { insertAll, writeTogether } from '../db/bulk.ts';
 import type { Db, Tx } from '../db/database.ts';
 import type { Funding } from '../providers/contract.ts';
 import type { Keyring } from '../values/keyring.ts';
@@ -29,7 +31,7 @@ export async function keepFunding(
 ): Promise<void> {
   const encryptedToken = await keyring.encrypt('provider-secret', token, rowOf(record));
   const row = { authorizationId: record.id, source, encryptedToken };
-  await tx.insert(fundings).values(row).prepare('keep_funding').execute();
+  await writeTogether(tx, [insertAll(fundings, [row])]);
 }
 
 export async function findFunding(
@@ -43,13 +45,12 @@ export async function findFunding(
   return token === undefined ? undefined : { source: row.source, token };
 }
 
-export async function discardFunding(tx: Tx, record: Authorization): Promise<void> {
-  if (record.sourceAccountId) return;
-  await tx
-    .delete(fundings)
-    .where(eq(fundings.authorizationId, record.id))
-    .prepare('discard_funding')
-    .execute();
+const deleteFunding = builtOnce((db) =>
+  db.delete(fundings).where(eq(fundings.authorizationId, sql.placeholder('id'))),
+);
+
+export async function discardFunding(tx: Tx, { id, sourceAccountId }: Authorization): Promise<void> {
+  if (!sourceAccountId) await deleteFunding(tx, { id });
 }
 
 function rowOf(record: Authorization): string[] {

@@ -21,7 +21,7 @@ const lastKept = (type: 'signed' | 'approved'): SQL => sql`(
   from audit_events event
     join passkeys on passkeys.id = data #>> '{confirmation,passkey_id}'
     join people on people.id = passkeys.principal_id
-  where event.authorization_id = input.id and event.type = ${type} order by event.id desc limit 1)`;
+  where event.authorization_id = input.id and event.type = '${sql.raw(type)}' order by event.id desc limit 1)`;
 const SIGNATURES = sql<
   [Kept | null, Kept | null]
 >`json_build_array(${lastKept('signed')}, ${lastKept('approved')})`;
@@ -32,7 +32,7 @@ const SIGNATURES = sql<
  */
 export async function mandatesOf(db: Db, records: Transfer[]): Promise<Map<string, Mandate>> {
   const mandates = new Map<string, Mandate>();
-  const rows = records.length > 0 ? await selectForEach(db, { id: 'text' }, records, SIGNATURES) : [];
+  const rows = await selectForEach(db, { id: 'text' }, records, SIGNATURES);
   for (const [place, { id, terms }] of records.entries()) {
     const [signed, approved] = rows[place] ?? [];
     if (!signed) continue;

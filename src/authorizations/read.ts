@@ -30,29 +30,25 @@ export async function getOwn(core: Core, principal: Principal, typedId: string):
   return upToDate(core, record);
 }
 
-const openWhere = (
-  name: string,
-  condition?: SQL,
-): ((db: Db, principalId: string) => Promise<Authorization[]>) => {
+const openWhere = (condition?: SQL): ((db: Db, principalId: string) => Promise<Authorization[]>) => {
   const statement = builtOnce((db) =>
     db
       .select(AUTHORIZATION)
       .from(authorizations)
       .where(and(eq(authorizations.principalId, sql.placeholder('principalId')), STILL_OPEN, condition))
-      .orderBy(asc(authorizations.createdAt))
-      .prepare(name),
+      .orderBy(asc(authorizations.createdAt)),
   );
-  return (db, principalId) => statement(db).execute({ principalId });
+  return (db, principalId) => statement(db, { principalId });
 };
 
 /** Oldest first, and as stored: some may be overdue. With scheduled payments, there can be thousands. */
-export const openAuthorizations = openWhere('open_authorizations');
+export const openAuthorizations = openWhere();
 
 /** The same without lines, for which their runs stand. */
-export const openWithoutLines = openWhere('open_without_lines', IS_NO_LINE);
+export const openWithoutLines = openWhere(IS_NO_LINE);
 
 /** The same without lines, and without scheduled and released company payments. The policy bounds how many there are. */
-export const waitingAuthorizations = openWhere('waiting_authorizations', and(IS_WITH_PERSON, IS_NO_LINE));
+export const waitingAuthorizations = openWhere(and(IS_WITH_PERSON, IS_NO_LINE));
 
 /** Oldest first, of one person's identities, and without those that are overdue. */
 export async function openRequestsOf(

@@ -37,7 +37,7 @@ export async function stepsThatFollow(tx: Tx, taken: Taken[]): Promise<Step[]> {
   }
 
   for (const [runId, { event, cause }] of lastOfRun) {
-    const [from] = await runWithNoOpenLine(tx).execute({ runId });
+    const [from] = await runWithNoOpenLine(tx, { runId });
     if (from?.status === 'active') steps.push({ from, event: { type: 'closed' }, cause: { actor: SYSTEM } });
     else if (from) steps.push({ from, event, cause });
   }
@@ -50,8 +50,7 @@ const runWithNoOpenLine = builtOnce((db) => {
   return db
     .select(AUTHORIZATION)
     .from(authorizations)
-    .where(and(eq(authorizations.id, runId), not(hasOpenLine)))
-    .prepare('run_with_no_open_line');
+    .where(and(eq(authorizations.id, runId), not(hasOpenLine)));
 });
 
 /** A run's lines that are alike in these. */

@@ -1,9 +1,9 @@
-import { and, eq, sql, type SQL } from 'drizzle-orm';
+import { and, eq, sql } from 'drizzle-orm';
 import { SYSTEM, type Actor } from '../audit/events.ts';
 import { recordAndNotify, type NewEvent } from '../audit/notifications.ts';
 import { auditEvents } from '../audit/tables.ts';
 import { builtOnce } from '../db/built-once.ts';
-import { insertAll } from '../db/bulk.ts';
+import { insertAll, type Write } from '../db/bulk.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { lockPrincipal, lockPrincipals } from '../db/locks.ts';
 import { secondsBetween } from '../values/clock.ts';
@@ -48,20 +48,19 @@ const byId = builtOnce((db) =>
   db
     .select(AUTHORIZATION)
     .from(authorizations)
-    .where(eq(authorizations.id, sql.placeholder('id')))
-    .prepare('authorization'),
+    .where(eq(authorizations.id, sql.placeholder('id'))),
 );
 
 const byIds = builtOnce((db) =>
   db
     .select(AUTHORIZATION)
     .from(authorizations)
-    .where(sql`id = any(${sql.placeholder('ids')}::text[])`)
-    .prepare('authorizations'),
+    // Through a subquery, so that the plan does not depend on how many there are, and is kept.
+    .where(sql`id = any(array(select unnest(${sql.placeholder('ids')}::text[])))`),
 );
 
 export async function readAuthorization(db: Db, id: string): Promise<Authorization | undefined> {
-  return (await byId(db).execute({ id }))[0];
+  return (await byId(db, { id }))[0];
 }
 
 /** For an id that a record or a table gave. */
@@ -72,11 +71,11 @@ export async function mustRead(db: Db, id: string): Promise<Authorization> {
 }
 
 export async function readAuthorizations(db: Db, ids: string[]): Promise<Authorization[]> {
-  return ids.length === 0 ? [] : byIds(db).execute({ ids });
+  return ids.length === 0 ? [] : byIds(db, { ids });
 }
 
 /** The writes that store new records, each with its `requested` event (G6). */
-export function insertsOf(records: Authorization[]): (SQL | undefined)[] {
+export function insertsOf(records: Authorization[]): (Write | undefined)[] {
   const events = records.map(
     ({ id: authorizationId, principalId, clientId, createdAt: at, status, terms }) => ({
       at,
@@ -215,14 +214,31 @@ async function scheduleReleases({ jobs }: Core, tx: Tx, taken: Taken[], now: Dat
     await jobs.enqueue(tx, 'release', occasion, Math.ceil(secondsBetween(now, dueAt)), provider);
 }
 
-async function update(tx: Tx, { id, stage }: Authorization, change: Partial<Authorization>): Promise<void> {
-  const updated = await tx
+/** The shape names the members to change. A null is part of it, because Drizzle can't encode one for a placeholder. */
+const updateColumns = builtOnce((db, shape) =>
+  db
     .update(authorizations)
-    .set(change)
-    .where(and(eq(authorizations.id, id), eq(authorizations.stage, stage)))
-    .returning({ id: authorizations.id })
-    .prepare('update_authorization')
-    .execute();
+    .set(
+      JSON.parse(shape, (member, value: unknown) =>
+        value === true ? sql.placeholder(member) : value,
+      ) as object,
+    )
+    .where(
+      and(eq(authorizations.id, sql.placeholder('id')), eq(authorizations.stage, sql.placeholder('from'))),
+    )
+    .returning({ id: authorizations.id }),
+);
+
+async function update(tx: Tx, { id, stage }: Authorization, change: Partial<Authorization>): Promise<void> {
+  const shape = Object.entries(change).map(([member, value]) => [
+    member,
+    value === null || value === undefined ? value : true,
+  ]);
+  const updated = await updateColumns(
+    tx,
+    { ...change, id, from: stage },
+    JSON.stringify(Object.fromEntries(shape)),
+  );
   if (updated.length === 0) throw new Error('A record changed without its principal’s lock');
 }
 

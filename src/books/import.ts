@@ -137,8 +137,8 @@ async function store(
   for await (const piece of pieces) {
     if (piece.kind === 'report') {
       const rows = await statusRowsFor(tx, accountId, piece.report);
-      const insert = insertAll(bankStatuses, rows);
-      await writeTogether(tx, [insert && sql`${insert} on conflict do nothing`]);
+      const insert = insertAll(bankStatuses, rows, 'on conflict do nothing');
+      await writeTogether(tx, [insert]);
       for (const row of rows) touched.payments.add(row.authorizationId);
       counts[insert ? 'reports' : 'skipped'] += 1;
     } else if (piece.kind === 'statement') {

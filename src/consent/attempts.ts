@@ -2,6 +2,7 @@ import { eq, lt, sql } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
 import { AUTHORIZATION, authorizations, type Authorization } from '../authorizations/tables.ts';
 import { builtOnce } from '../db/built-once.ts';
+import { insertAll, writeTogether } from '../db/bulk.ts';
 import type { Db, Tx } from '../db/database.ts';
 import type { CardForm } from '../providers/contract.ts';
 import { secretDigest } from '../values/digest.ts';
@@ -53,7 +54,7 @@ export async function storeAttempt(
     encryptedSecrets: await keyring.encrypt('provider-secret', JSON.stringify(kept), rowOf(id, record)),
     expiresAt,
   };
-  await tx.insert(attempts).values(attempt).prepare('store_attempt').execute();
+  await writeTogether(tx, [insertAll(attempts, [attempt])]);
 }
 
 export function isSameBrowser(
@@ -68,15 +69,14 @@ const byState = builtOnce((db) =>
     .select({ attempt: attempts, record: AUTHORIZATION })
     .from(attempts)
     .innerJoin(authorizations, eq(authorizations.id, attempts.authorizationId))
-    .where(eq(attempts.stateDigest, sql.placeholder('digest')))
-    .prepare('attempt'),
+    .where(eq(attempts.stateDigest, sql.placeholder('digest'))),
 );
 
 export async function findAttempt(
   db: Db,
   state: string,
 ): Promise<{ attempt: Attempt; record: Authorization } | undefined> {
-  const [found] = await byState(db).execute({ digest: secretDigest(state) });
+  const [found] = await byState(db, { digest: secretDigest(state) });
   return found;
 }
 

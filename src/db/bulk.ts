@@ -1,26 +1,50 @@
 // Many rows in one round trip. They travel as one JSON value, so that the statement is the same for any number
-// of them, and is planned once.
-import { getTableColumns, sql, type SQL } from 'drizzle-orm';
+// of them, and is built and planned once.
+import { getTableColumns, getTableName, sql, type SQL } from 'drizzle-orm';
 import type { PgTable } from 'drizzle-orm/pg-core';
+import { builtOnce, type Statement } from './built-once.ts';
 import type { Db } from './database.ts';
 
 /** Names and their SQL types. */
 type Columns = Record<string, string>;
 type Values = Record<string, unknown>;
 
-/** Selects `value` once for each input, in their order. In it, `input.name` stands for an input's value. */
+/** A part of `writeTogether`. Its rows go in at `ROWS`. */
+export interface Write {
+  text: string;
+  json: string;
+}
+
+const ROWS = '$rows';
+const BETWEEN_WRITES = ';';
+
+const selections = new WeakMap<SQL, Statement<{ value: unknown }[]>>();
+
+/**
+ * Selects `value` once for each input, in their order. In it, `input.name` stands for an input's value, and a
+ * placeholder for one of `common`. A `value` that is a constant is built only once.
+ */
 export async function selectForEach<Given extends Columns, Value>(
   db: Db,
   columns: Given,
   inputs: Record<keyof Given, unknown>[],
   value: SQL<Value>,
+  common: Values = {},
 ): Promise<Value[]> {
-  const rows = await db
-    .select({ value })
-    .from(sql`rows from (${recordsOf(columns, inputs)}) with ordinality as input`)
-    .orderBy(sql`ordinality`)
-    .prepare('select_for_each')
-    .execute();
+  if (inputs.length === 0) return [];
+  const select =
+    selections.get(value) ??
+    builtOnce(
+      (one) =>
+        one
+          .select({ value })
+          .from(withRows(`${recordsOf(columns)} with ordinality as input`, 'inputs'))
+          .orderBy(sql`ordinality`),
+      // The planner expects a hundred inputs, and would compile the statement for them.
+      { needsSettings: true },
+    );
+  selections.set(value, select);
+  const rows = await select(db, { ...common, inputs: jsonOf(columns, inputs) });
   return rows.map((row) => row.value as Value);
 }
 
@@ -28,7 +52,8 @@ export async function selectForEach<Given extends Columns, Value>(
 export function insertAll<Table extends PgTable>(
   table: Table,
   rows: Table['$inferInsert'][],
-): SQL | undefined {
+  onConflict = '',
+): Write | undefined {
   if (rows.length === 0) return undefined;
   const columns: Columns = {};
   const names: string[] = [];
@@ -37,29 +62,51 @@ export function insertAll<Table extends PgTable>(
     columns[member] = column.getSQLType();
     names.push(`"${column.name}"`);
   }
-  return sql`insert into ${table} (${sql.raw(names.join(', '))}) select * from rows from (${recordsOf(columns, rows)})`;
+  return {
+    text: `insert into "${getTableName(table)}" (${names.join(', ')}) select * from ${recordsOf(columns)} ${onConflict}`,
+    json: jsonOf(columns, rows),
+  };
 }
+
+const together = builtOnce((db, texts) =>
+  db
+    .with(
+      ...texts
+        .split(BETWEEN_WRITES)
+        .map((text, place) => db.$with(`write_${place}`, {}).as(withRows(text, String(place)))),
+    )
+    .select({})
+    .from(sql`(values (1)) as done`),
+);
 
 /** Makes several writes in one statement. None of them sees the rows of another. */
-export async function writeTogether(db: Db, writes: (SQL | undefined)[]): Promise<void> {
-  const parts = writes
-    .filter((write) => write !== undefined)
-    .map((write, place) => db.$with(`write_${place}`, {}).as(write));
-  if (parts.length > 0)
-    await db
-      .with(...parts)
-      .select({})
-      .from(sql`(values (1)) as done`)
-      .prepare('write_together')
-      .execute();
+export async function writeTogether(db: Db, writes: (Write | undefined)[]): Promise<void> {
+  const parts = writes.filter((write) => write !== undefined);
+  if (parts.length === 0) return;
+  const values = Object.fromEntries(parts.map(({ json }, place) => [place, json]));
+  await together(db, values, parts.map(({ text }) => text).join(BETWEEN_WRITES));
 }
 
-function recordsOf(columns: Columns, rows: Values[]): SQL {
+function recordsOf(columns: Columns): string {
+  const list = Object.entries(columns).map(([name, type]) => `"${name}" ${type}`);
+  return `rows from (jsonb_to_recordset(${ROWS}::text::jsonb) as (${list.join(', ')}))`;
+}
+
+function withRows(text: string, placeholder: string): SQL {
+  return sql.join(text.split(ROWS).map(sql.raw), sql`${sql.placeholder(placeholder)}`);
+}
+
+function jsonOf(columns: Columns, rows: Values[]): string {
+  const names = Object.keys(columns);
   const records = rows.map((row) => {
     const record: Values = {};
-    for (const name in columns) record[name] = typeof row[name] === 'bigint' ? String(row[name]) : row[name];
+    for (const name of names) {
+      const value = row[name];
+      // JSON.stringify is several times faster while it meets no object with a `toJSON`.
+      record[name] =
+        value instanceof Date ? value.toISOString() : typeof value === 'bigint' ? String(value) : value;
+    }
     return record;
   });
-  const list = Object.entries(columns).map(([name, type]) => `"${name}" ${type}`);
-  return sql`jsonb_to_recordset(${JSON.stringify(records)}::text::jsonb) as (${sql.raw(list.join(', '))})`;
+  return JSON.stringify(records);
 }

@@ -1,5 +1,15 @@
 import { sql } from 'drizzle-orm';
+import { builtOnce } from './built-once.ts';
 import type { Tx } from './database.ts';
+
+const takeLocks = builtOnce((db) =>
+  db
+    .select({
+      locked: sql`case when name like '~%' then pg_advisory_xact_lock_shared(hashtextextended(substr(name, 2), 0))
+        else pg_advisory_xact_lock(hashtextextended(name, 0)) end`,
+    })
+    .from(sql`unnest(${sql.placeholder('names')}::text[]) as name`),
+);
 
 /**
  * Takes named locks, across replicas and until the commit, in the order given. To rule out deadlocks, every
@@ -8,14 +18,7 @@ import type { Tx } from './database.ts';
  * A statement sent right behind this one shares its round trip, and sees what committed during the wait.
  */
 export async function lock(tx: Tx, names: readonly string[]): Promise<void> {
-  await tx
-    .select({
-      locked: sql`case when name like '~%' then pg_advisory_xact_lock_shared(hashtextextended(substr(name, 2), 0))
-        else pg_advisory_xact_lock(hashtextextended(name, 0)) end`,
-    })
-    .from(sql`unnest(${sql.param(names)}::text[]) as name`)
-    .prepare('lock')
-    .execute();
+  await takeLocks(tx, { names });
 }
 
 /** For `lock`: any number of transactions may hold this name together, but none while another has it unshared. */

@@ -1,5 +1,4 @@
 import { sql } from 'drizzle-orm';
-import { drizzle } from 'drizzle-orm/postgres-js';
 import { migrate } from 'drizzle-orm/postgres-js/migrator';
 import postgres from 'postgres';
 import { packagePath } from '../values/package-path.ts';
@@ -64,10 +63,8 @@ export function openPostgres(url: string, poolSize = 10, environment = process.e
   };
 
   return {
-    db: drizzle(withSettings(connect({ max: poolSize }), SETTINGS)),
-    requestPool: drizzle(
-      withSettings(connect({ max: REQUEST_CONNECTIONS }), { ...SETTINGS, ...REQUEST_PLANS }),
-    ),
+    db: withSettings(connect({ max: poolSize }), SETTINGS),
+    requestPool: withSettings(connect({ max: REQUEST_CONNECTIONS }), { ...SETTINGS, ...REQUEST_PLANS }),
     queueOptions: { db: queueConnection(connect) },
     requireSessions: () => requireSessions(connect),
     // All connections take one path. If the listener's went silent, no other is left to find that out for itself.
@@ -92,7 +89,7 @@ async function migrateAlone({ url, ssl }: Address): Promise<void> {
   const session = postgres(url, { ...EVERY_CONNECTION, ssl, max: 1 });
   const { idle_in_transaction_session_timeout } = SETTINGS;
   try {
-    await drizzle(withSettings(session, { idle_in_transaction_session_timeout })).transaction(async (tx) => {
+    await withSettings(session, { idle_in_transaction_session_timeout }).transaction(async (tx) => {
       await tx.execute(sql`select pg_advisory_xact_lock(hashtextextended('countersign migrations', 0))`);
       // Opening a table is what makes a session notice the schemas that were made while it waited.
       await tx.execute(sql`select from pg_namespace limit 0`);

@@ -1,14 +1,20 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { drizzle, type PostgresJsDatabase } from 'drizzle-orm/postgres-js';
 import type { Sql, TransactionSql } from 'postgres';
+import { CONNECTION } from './built-once.ts';
 
 /** At a stricter level, what is read after waiting for a lock is from before the wait. */
 const ISOLATION = "transaction_isolation = 'read committed'";
 
+/** Drizzle does not say which connection a transaction has. */
+const beginning = new AsyncLocalStorage<TransactionSql>();
+
 /**
- * The part of a pool that Drizzle uses, with these settings in force in every transaction and lone statement.
+ * Drizzle on this pool, with these settings in force in every transaction and lone statement.
  * They travel ahead of it in the same round trip. Poolers refuse or drop start-up parameters, and postgres.js has
  * no hook for a new connection. A statement that can't run in a transaction, such as VACUUM, can't run here.
  */
-export function withSettings(pool: Sql, settings: Record<string, string>): Sql {
+export function withSettings(pool: Sql, settings: Record<string, string>): PostgresJsDatabase {
   const entries = Object.entries(settings);
   // A SELECT would take the snapshot, and the transaction could no longer ask for another isolation level.
   const inTransaction = [ISOLATION, ...entries.map(([name, value]) => `${name} = '${value}'`)]
@@ -35,9 +41,13 @@ export function withSettings(pool: Sql, settings: Record<string, string>): Sql {
       tx.unsafe(inTransaction)
         .execute()
         .catch(() => {});
-      return work(tx);
+      return beginning.run(tx, work, tx);
     });
   }
 
-  return { options: pool.options, unsafe, begin } as Sql;
+  const db = drizzle({ options: pool.options, unsafe, begin } as Sql);
+  const transact = db.transaction.bind(db);
+  db.transaction = (work, config) =>
+    transact((tx) => work(Object.assign(tx, { [CONNECTION]: beginning.getStore() })), config);
+  return Object.assign(db, { [CONNECTION]: pool });
 }

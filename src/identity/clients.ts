@@ -1,5 +1,6 @@
-import { and, desc, eq, inArray } from 'drizzle-orm';
+import { and, desc, eq, inArray, sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
+import { builtOnce } from '../db/built-once.ts';
 import type { Db } from '../db/database.ts';
 import type { Clock } from '../values/clock.ts';
 import { parseDisplayText } from '../values/display-text.ts';
@@ -45,17 +46,23 @@ export async function clientsOf(db: Db, principalIds: string[]): Promise<AgentCl
   return rows.filter(({ clientId }, place) => rows.findIndex((row) => row.clientId === clientId) === place);
 }
 
+const byKey = builtOnce((db) =>
+  db
+    .select()
+    .from(agentClients)
+    .where(
+      and(
+        eq(agentClients.principalId, sql.placeholder('principalId')),
+        eq(agentClients.clientId, sql.placeholder('clientId')),
+      ),
+    ),
+);
+
 export async function findClient(
   db: Db,
   { principalId, clientId }: Pick<AgentClient, 'principalId' | 'clientId'>,
 ): Promise<AgentClient | undefined> {
-  const [client] = await db
-    .select()
-    .from(agentClients)
-    .where(and(eq(agentClients.principalId, principalId), eq(agentClients.clientId, clientId)))
-    .prepare('agent_client')
-    .execute();
-  return client;
+  return (await byKey(db, { principalId, clientId }))[0];
 }
 
 export async function requireClient(db: Db, principalIds: string[], clientId: string): Promise<AgentClient> {

@@ -1,4 +1,5 @@
 import { and, eq, inArray, isNotNull, isNull, or, sql } from 'drizzle-orm';
+import { builtOnce } from '../db/built-once.ts';
 import { selectForEach } from '../db/bulk.ts';
 import type { Db } from '../db/database.ts';
 import type { Principal } from './principal.ts';
@@ -15,19 +16,22 @@ export function standingLinks(db: Db, principalIds: string[]): Promise<IdentityL
     .where(and(isNull(revokedAt), or(inArray(agentId, principalIds), inArray(browserId, principalIds))));
 }
 
-/** The accepted link by which this browser identity acts for an agent's principal. */
-export async function linkOfBrowser(db: Db, browserId: string): Promise<IdentityLink | undefined> {
-  const [link] = await db
+const acceptedBy = builtOnce((db) =>
+  db
     .select()
     .from(identityLinks)
     .where(
       and(
-        eq(identityLinks.browserId, browserId),
+        eq(identityLinks.browserId, sql.placeholder('browserId')),
         isNotNull(identityLinks.acceptedAt),
         isNull(identityLinks.revokedAt),
       ),
-    );
-  return link;
+    ),
+);
+
+/** The accepted link by which this browser identity acts for an agent's principal. */
+export async function linkOfBrowser(db: Db, browserId: string): Promise<IdentityLink | undefined> {
+  return (await acceptedBy(db, { browserId }))[0];
 }
 
 /** The same issuer and subject, or an identity link that operators made and the visitor accepted. */

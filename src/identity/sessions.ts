@@ -46,12 +46,11 @@ const liveSession = builtOnce((db) =>
         eq(sessions.cookieDigest, sql.placeholder('digest')),
         gt(sessions.expiresAt, sql.placeholder('now')),
       ),
-    )
-    .prepare('session'),
+    ),
 );
 
 export async function findSession(db: Db, cookie: string, now: Date): Promise<Session | undefined> {
-  const [row] = await liveSession(db).execute({ digest: secretDigest(cookie), now: now.toISOString() });
+  const [row] = await liveSession(db, { digest: secretDigest(cookie), now: now.toISOString() });
   if (!row) return undefined;
   const { id, issuer, subject } = row.people;
   return {
@@ -71,13 +70,15 @@ export async function sessionIdsOf(db: Db, personId: string, now: Date): Promise
   return rows.map(({ id }) => id);
 }
 
-export async function keepSessionUntil(db: Db, { id }: Session, until: Date): Promise<void> {
-  await db
+const extend = builtOnce((db) =>
+  db
     .update(sessions)
-    .set({ expiresAt: until })
-    .where(and(eq(sessions.cookieDigest, id), lt(sessions.expiresAt, until)))
-    .prepare('extend_session')
-    .execute();
+    .set({ expiresAt: sql`greatest(expires_at, ${sql.placeholder('until')})` })
+    .where(eq(sessions.cookieDigest, sql.placeholder('id'))),
+);
+
+export async function keepSessionUntil(db: Db, { id }: Session, until: Date): Promise<void> {
+  await extend(db, { id, until: until.toISOString() });
 }
 
 export async function endSession(db: Db, session: Session): Promise<void> {

@@ -1,4 +1,6 @@
-import { and, eq, lt } from 'drizzle-orm';
+import { and, eq, lt, sql } from 'drizzle-orm';
+import { builtOnce } from '../db/built-once.ts';
+import { insertAll, writeTogether } from '../db/bulk.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { addSeconds, type Clock } from '../values/clock.ts';
 import { newSecret } from '../values/ids.ts';
@@ -26,13 +28,21 @@ export async function issueNonce(
 ): Promise<string> {
   const nonce = newSecret();
   const expiresAt = addSeconds(context.clock(), context.policy.lifetimes.challengeSeconds);
-  await db
-    .insert(challenges)
-    .values({ ...holder, nonce, expiresAt })
-    .prepare('issue_nonce')
-    .execute();
+  await writeTogether(db, [insertAll(challenges, [{ ...holder, nonce, expiresAt }])]);
   return nonce;
 }
+
+const takeChallenge = builtOnce((db) =>
+  db
+    .delete(challenges)
+    .where(
+      and(
+        eq(challenges.nonce, sql.placeholder('nonce')),
+        eq(challenges.principalId, sql.placeholder('principalId')),
+      ),
+    )
+    .returning(),
+);
 
 /** Spends the nonce whether or not its answer then verifies. */
 export async function spendNonce(
@@ -40,12 +50,7 @@ export async function spendNonce(
   { nonce, principalId, occasion }: Pick<Challenge, 'nonce' | 'principalId' | 'occasion'>,
   now: Date,
 ): Promise<Challenge | undefined> {
-  const [challenge] = await tx
-    .delete(challenges)
-    .where(and(eq(challenges.nonce, nonce), eq(challenges.principalId, principalId)))
-    .returning()
-    .prepare('spend_nonce')
-    .execute();
+  const [challenge] = await takeChallenge(tx, { nonce, principalId });
   return challenge?.occasion === occasion && challenge.expiresAt > now ? challenge : undefined;
 }
 

@@ -11,12 +11,11 @@ const active = builtOnce((db) =>
     .select()
     .from(passkeys)
     .where(and(eq(passkeys.principalId, sql.placeholder('principalId')), isNull(passkeys.removedAt)))
-    .orderBy(asc(passkeys.createdAt))
-    .prepare('active_passkeys'),
+    .orderBy(asc(passkeys.createdAt)),
 );
 
 export function activePasskeys(db: Db, principalId: string): Promise<Passkey[]> {
-  return active(db).execute({ principalId });
+  return active(db, { principalId });
 }
 
 export interface PasskeyUse {
@@ -24,6 +23,13 @@ export interface PasskeyUse {
   /** By the signed "backup eligible" flag. */
   isSynced: boolean;
 }
+
+const markUsed = builtOnce((db) =>
+  db
+    .update(passkeys)
+    .set({ signCount: sql`${sql.placeholder('signCount')}`, lastUsedAt: sql`${sql.placeholder('now')}` })
+    .where(eq(passkeys.id, sql.placeholder('id'))),
+);
 
 /**
  * Says whether the use is accepted. A counter that does not rise points to a copied key (WebAuthn 6.1.1). But a synced
@@ -47,12 +53,7 @@ export async function notePasskeyUse(
       data,
     });
   }
-  await tx
-    .update(passkeys)
-    .set({ signCount, lastUsedAt: now })
-    .where(eq(passkeys.id, id))
-    .prepare('use_passkey')
-    .execute();
+  await markUsed(tx, { id, signCount, now: now.toISOString() });
   return true;
 }
 

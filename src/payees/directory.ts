@@ -56,8 +56,7 @@ export async function lookUpPayees(
   wanted: readonly Payee[],
 ): Promise<(payee: Payee) => Listing> {
   const inputs = wanted.map((payee) => ({ account: accountKey(payee), name: nameKey(payee.name) }));
-  const rows =
-    inputs.length > 0 ? await selectForEach(db, { account: 'text', name: 'text' }, inputs, LISTING) : [];
+  const rows = await selectForEach(db, { account: 'text', name: 'text' }, inputs, LISTING);
   const listings = new Map(
     wanted.map((payee, place) => [payee, listingOf(fixed, payee, rows[place] ?? notLookedUp())]),
   );

@@ -1,6 +1,6 @@
 // What the bank said of a name and an account, and what it has yet to be asked.
 import { and, desc, eq, inArray, isNotNull, isNull, lte, sql } from 'drizzle-orm';
-import { insertAll } from '../db/bulk.ts';
+import { insertAll, writeTogether } from '../db/bulk.ts';
 import type { Db } from '../db/database.ts';
 import { addSeconds, DAY_SECONDS, HOUR_SECONDS } from '../values/clock.ts';
 import { exactAccount, type BankPayee, type Payee } from './payee.ts';
@@ -59,15 +59,16 @@ export async function addQuestions(
     .map(([key, payee], place) => ({ key, payee, dueAt: new Date(now.getTime() - place), ...wanted }))
     // Two writers then lock their rows in the same order.
     .toSorted((a, b) => (a.key < b.key ? -1 : 1));
+  // A new row's `due_at` is about now.
   const isStale =
-    occasion.kind === 'previewed'
-      ? sql`(name_checks.answer ->> 'at')::timestamptz < ${addSeconds(now, -DAY_SECONDS).toISOString()}`
-      : sql`false`;
-  await db.execute(sql`${insertAll(nameChecks, rows)} on conflict (key) do update set
+    occasion.kind === 'previewed' &&
+    `(name_checks.answer ->> 'at')::timestamptz < excluded.due_at - interval '${DAY_SECONDS} seconds'`;
+  const askAgain = `on conflict (key) do update set
     payee = excluded.payee, due_at = excluded.due_at, tries = 0,
     drafts = array(select distinct unnest(name_checks.drafts || excluded.drafts)),
     wanted_until = case when name_checks.wanted_until is not null then excluded.wanted_until end
-    where name_checks.due_at is not null or ${isStale}`);
+    where name_checks.due_at is not null or ${isStale}`;
+  await writeTogether(db, [insertAll(nameChecks, rows, askAgain)]);
 }
 
 /** Takes the newest question that is due, or that about `only`. It comes due again unless it is answered. */

@@ -1,4 +1,5 @@
 import { foldDigitsAndWidth } from '../values/card-number.ts';
+import { remembered } from '../values/remembered.ts';
 
 /** Letters that Unicode does not decompose, and Persian letters that are often typed as Arabic ones. */
 const PLAIN_LETTERS: Record<string, string> = {
@@ -22,7 +23,7 @@ const PLAIN_LETTERS: Record<string, string> = {
  * Equal for names that a person would take for the same. It merges generously ("Müller", "Mueller",
  * "Muller"), so it may raise a warning but must never choose an account.
  */
-export function nameKey(name: string): string {
+export const nameKey = remembered((name: string): string => {
   const folded = name.normalize('NFKD').toLowerCase();
   const key = folded
     .replace(/\s(?:and|und|et)\s/g, '')
@@ -32,4 +33,4 @@ export function nameKey(name: string): string {
     .replace(/\p{L}/gu, (letter) => PLAIN_LETTERS[letter] ?? letter)
     .replace(/a[ae]+|[ou]e+/g, (digraph) => digraph.charAt(0));
   return foldDigitsAndWidth(key) || folded;
-}
+});

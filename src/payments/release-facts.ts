@@ -46,7 +46,7 @@ const INPUT = { id: 'text', record: 'text', client: 'text', account: 'text' };
 
 // Through the events' index for each record, however many events the planner takes there to be.
 const actorsOf = (type: string): SQL =>
-  sql`array(select actor ->> 'principalId' from audit_events where authorization_id = input.record and type = ${type})`;
+  sql`array(select actor ->> 'principalId' from audit_events where authorization_id = input.record and type = '${sql.raw(type)}')`;
 const STANDING = sql<Row>`json_build_array(
   ${LINKED_IDENTITIES},
   (select true from freezes where ${covers({ principalId: sql`input.id`, clientId: sql`input.client` })} limit 1) is not null,

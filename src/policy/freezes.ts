@@ -1,4 +1,5 @@
-import { and, asc, eq, inArray, isNull, or, type Column, type SQL } from 'drizzle-orm';
+import { and, asc, eq, inArray, isNull, or, sql, type Column, type Placeholder, type SQL } from 'drizzle-orm';
+import { builtOnce } from '../db/built-once.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { lock, shared } from '../db/locks.ts';
 import { newId } from '../values/ids.ts';
@@ -44,15 +45,22 @@ export async function isPersonFrozen(db: Db, principalId: string): Promise<boole
 export function covers({
   principalId,
   clientId,
-}: Record<keyof Party, Column | SQL | string>): SQL | undefined {
+}: Record<keyof Party, Column | SQL | Placeholder>): SQL | undefined {
   return and(
     or(isNull(freezes.principalId), eq(freezes.principalId, principalId)),
     or(isNull(freezes.clientId), eq(freezes.clientId, clientId)),
   );
 }
 
+const covering = builtOnce((db) =>
+  db
+    .select()
+    .from(freezes)
+    .where(covers({ principalId: sql.placeholder('principalId'), clientId: sql.placeholder('clientId') })),
+);
+
 export function freezesOn(db: Db, { principalId, clientId }: Party): Promise<Freeze[]> {
-  return db.select().from(freezes).where(covers({ principalId, clientId })).prepare('freezes_on').execute();
+  return covering(db, { principalId, clientId });
 }
 
 export async function isFrozen(tx: Tx, party: Party): Promise<boolean> {

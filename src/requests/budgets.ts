@@ -1,5 +1,5 @@
 // Company payments count on their day, in running totals, so a check costs the same however many there are.
-import { eq, sql } from 'drizzle-orm';
+import { eq, sql, type SQL } from 'drizzle-orm';
 import { moneyOf, payDayOf, type Transfer } from '../authorizations/terms.ts';
 import { selectForEach, insertAll, writeTogether } from '../db/bulk.ts';
 import type { Db, Tx } from '../db/database.ts';
@@ -32,6 +32,12 @@ export interface Budgets {
 
 const INPUT = { scope: 'text', currency: 'text', day: 'date' };
 
+const REACH = sql.raw(String(WINDOW_DAYS - 1));
+const daysAround = (column: string): SQL<[day: number, minor: string][]> => sql`(
+  select coalesce(json_agg(json_build_array(day - date '1970-01-01', ${sql.raw(column)}::text)), '[]') from budget_totals
+  where scope = input.scope and currency = input.currency and day between input.day - ${REACH} and input.day + ${REACH})`;
+const DAYS = { claimed: daysAround('claimed'), released: daysAround('released') };
+
 /** `claimed` is all that is open or paid, and `released` what was sent. */
 export async function loadBudgets(
   db: Db,
@@ -42,11 +48,7 @@ export async function loadBudgets(
     scopesOf(one).map((scope) => ({ scope, currency: one.currency, day: one.day })),
   );
   const inputs = [...new Map(wanted.map((input) => [Object.values(input).join(' '), input])).values()];
-  const reach = sql.raw(String(WINDOW_DAYS - 1));
-  const days = sql<[day: number, minor: string][]>`(
-    select coalesce(json_agg(json_build_array(day - date '1970-01-01', ${sql.raw(which)}::text)), '[]') from budget_totals
-    where scope = input.scope and currency = input.currency and day between input.day - ${reach} and input.day + ${reach})`;
-  const rows = inputs.length > 0 ? await selectForEach(db, INPUT, inputs, days) : [];
+  const rows = await selectForEach(db, INPUT, inputs, DAYS[which]);
 
   const totals = new Map<string, Map<number, bigint>>();
   const daysOf = (scope: string, currency: string): Map<number, bigint> => {
@@ -109,9 +111,9 @@ export function budgetClaimsOf(record: Transfer): BudgetClaim[] {
 
 /** After their release, or after a return was reversed. */
 export async function renewBudgetClaims(tx: Tx, records: Transfer[]): Promise<void> {
-  const insert = insertAll(budgetClaims, records.flatMap(budgetClaimsOf));
-  const renewal = sql`on conflict (authorization_id) do update set day = excluded.day, is_released = excluded.is_released`;
-  await writeTogether(tx, [insert && sql`${insert} ${renewal}`]);
+  const renewal =
+    'on conflict (authorization_id) do update set day = excluded.day, is_released = excluded.is_released';
+  await writeTogether(tx, [insertAll(budgetClaims, records.flatMap(budgetClaimsOf), renewal)]);
 }
 
 export async function freeBudget(tx: Tx, { id }: Transfer): Promise<void> {

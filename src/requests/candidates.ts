@@ -26,10 +26,6 @@ const MAX_NAMED_LOCKS = 100;
 /** Whose records count: some principals', or the whole company's. */
 export type Owners = readonly string[] | 'company';
 
-export function ownedBy(owners: Owners): SQL {
-  return owners === 'company' ? sql`true` : sql`principal_id = any(${sql.param(owners)}::text[])`;
-}
-
 /** Those who pay from a company's accounts are colleagues, whatever the policy says of other people. */
 export function isShared({ sharedChecks }: Pick<Policy, 'sharedChecks'>, terms: object): boolean {
   return sharedChecks || 'from_account' in terms;
@@ -93,12 +89,45 @@ const INPUT = {
   skips_numbered: 'boolean',
 };
 
+// Asked twice, so that a year of scheduled rent can't crowd out the one that is due on the same day.
+const sameAmount = (condition: SQL): SQL => sql`(
+  select found.id from unnest(input.accounts) as account, lateral (
+    select id from authorizations
+    where payee_account = account and amount_minor = input.amount and currency = input.currency
+      and ${OPEN_UNTIL} > ${sql.placeholder('since')} and ${STANDS}
+      and (input.amount_owners is null or principal_id = any(input.amount_owners) or source_account_id = input.source_account)
+      and ${condition}
+    order by ${OPEN_UNTIL} desc limit ${NEWEST}) as found)`;
+const SAME_AMOUNTS = [sql`not input.skips_numbered`, sql`input.skips_numbered and ${IS_UNNUMBERED}`].flatMap(
+  (which) => [
+    sameAmount(which),
+    sameAmount(
+      sql`${which} and input.execute_on is not null and coalesce(abs(execute_on - input.execute_on), 0) <= 1`,
+    ),
+  ],
+);
+// A number's record is fetched in a subquery, since a join may be planned from the records while the table is young.
+const CANDIDATE_IDS = sql<string[]>`array(
+  select authorization_id from invoice_claims
+  where invoice_key = input.invoice_key and (payee_account = any(input.accounts) or payee_name_key = input.name_key)
+    and (input.invoice_owners is null or principal_id = any(input.invoice_owners))
+  union all
+  select found.id from unnest(input.search_keys) as wanted, lateral (
+    select authorization_id as id from invoice_numbers number
+    where search_key = wanted and (
+      select ${STANDS} and (input.invoice_owners is null or principal_id = any(input.invoice_owners))
+      from authorizations where id = number.authorization_id)
+    order by number.created_at desc limit ${NEWEST}) as found
+  union all ${sql.join(SAME_AMOUNTS, sql` union all `)}
+  union all
+  select id from authorizations
+  where input.repeat_of is not null and (id = input.repeat_of or repeat_of = input.repeat_of))`;
+
 /**
  * For each search, the records that the duplicate rule has to see. This decides nothing. It looks in a
  * few indexes, each for a handful of rows, however long the history is.
  */
 export async function findCandidates(db: Db, searches: Search[], at: Date): Promise<Authorization[][]> {
-  if (searches.length === 0) return [];
   const inputs = searches.map(({ transfer, columns, owners, skipsNumberedAmounts }) => ({
     invoice_key: invoiceKeyOf(transfer.external_id),
     accounts: transfer.accounts,
@@ -113,40 +142,8 @@ export async function findCandidates(db: Db, searches: Search[], at: Date): Prom
     execute_on: columns.executeOn,
     skips_numbered: skipsNumberedAmounts,
   }));
-  // Asked twice, so that a year of scheduled rent can't crowd out the one that is due on the same day.
-  const sameAmount = (condition: SQL): SQL => sql`(
-    select found.id from unnest(input.accounts) as account, lateral (
-      select id from authorizations
-      where payee_account = account and amount_minor = input.amount and currency = input.currency
-        and ${OPEN_UNTIL} > ${addSeconds(at, -DUPLICATE_WINDOW_SECONDS).toISOString()} and ${STANDS}
-        and (input.amount_owners is null or principal_id = any(input.amount_owners) or source_account_id = input.source_account)
-        and ${condition}
-      order by ${OPEN_UNTIL} desc limit ${NEWEST}) as found)`;
-  const sameAmounts = [sql`not input.skips_numbered`, sql`input.skips_numbered and ${IS_UNNUMBERED}`].flatMap(
-    (which) => [
-      sameAmount(which),
-      sameAmount(
-        sql`${which} and input.execute_on is not null and coalesce(abs(execute_on - input.execute_on), 0) <= 1`,
-      ),
-    ],
-  );
-  // A number's record is fetched in a subquery, since a join may be planned from the records while the table is young.
-  const ids = sql<string[]>`array(
-    select authorization_id from invoice_claims
-    where invoice_key = input.invoice_key and (payee_account = any(input.accounts) or payee_name_key = input.name_key)
-      and (input.invoice_owners is null or principal_id = any(input.invoice_owners))
-    union all
-    select found.id from unnest(input.search_keys) as wanted, lateral (
-      select authorization_id as id from invoice_numbers number
-      where search_key = wanted and (
-        select ${STANDS} and (input.invoice_owners is null or principal_id = any(input.invoice_owners))
-        from authorizations where id = number.authorization_id)
-      order by number.created_at desc limit ${NEWEST}) as found
-    union all ${sql.join(sameAmounts, sql` union all `)}
-    union all
-    select id from authorizations
-    where input.repeat_of is not null and (id = input.repeat_of or repeat_of = input.repeat_of))`;
-  const found = (await selectForEach(db, INPUT, inputs, ids)).map((own, place) =>
+  const since = addSeconds(at, -DUPLICATE_WINDOW_SECONDS).toISOString();
+  const found = (await selectForEach(db, INPUT, inputs, CANDIDATE_IDS, { since })).map((own, place) =>
     own.filter((id) => id !== searches[place]?.ownId),
   );
   const records = new Map(

@@ -1,6 +1,6 @@
-import { eq, type SQL } from 'drizzle-orm';
+import { eq } from 'drizzle-orm';
 import type { Transfer } from '../authorizations/terms.ts';
-import { insertAll } from '../db/bulk.ts';
+import { insertAll, type Write } from '../db/bulk.ts';
 import type { Tx } from '../db/database.ts';
 import { lock } from '../db/locks.ts';
 import { identitiesOf } from '../identity/links.ts';
@@ -8,17 +8,17 @@ import { lookUpPayee, type Listing } from '../payees/directory.ts';
 import { nameKey } from '../payees/name-key.ts';
 import { accountKey } from '../payees/payee.ts';
 import type { Policy } from '../policy/policy.ts';
+import { invoiceKeyOf } from '../values/invoice-number.ts';
 import { budgetClaimsOf } from './budgets.ts';
 import { findRelated, isShared, locksFor, searchKeysOf, searchOf } from './candidates.ts';
 import { doubledBy, type Related } from './duplicates.ts';
-import { invoiceKeyOf } from '../values/invoice-number.ts';
 import { budgetClaims, invoiceClaims, invoiceNumbers } from './tables.ts';
 
 type Stored = Pick<Transfer, 'id' | 'principalId' | 'terms' | 'createdAt'>;
 type Rules = Pick<Policy, 'sharedChecks'>;
 
 /** What new transfers write, so that later requests find them. The claims' unique index backs the rule up. */
-export function claimsOfNew(policy: Rules, records: Transfer[]): (SQL | undefined)[] {
+export function claimsOfNew(policy: Rules, records: Transfer[]): (Write | undefined)[] {
   return [
     insertAll(
       invoiceClaims,

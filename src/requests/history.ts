@@ -15,7 +15,6 @@ import { isId } from '../values/ids.ts';
 import { externalKeyOf, invoiceKeyOf } from '../values/invoice-number.ts';
 import { toPage, type Page } from '../values/page.ts';
 import { Refusal } from '../values/refusal.ts';
-import { ownedBy } from './candidates.ts';
 
 export interface ListFilter {
   statuses?: readonly Status[] | undefined;
@@ -92,4 +91,8 @@ async function cursorRecord(core: Core, principalIds: string[], cursor: string):
     throw new Refusal('invalid_cursor', 'That cursor is not from this list.', 'List again without a cursor.');
   }
   return record;
+}
+
+function ownedBy(principalIds: readonly string[]): SQL {
+  return sql`principal_id = any(${sql.param(principalIds)}::text[])`;
 }

@@ -10,10 +10,13 @@ import { isFromAccount, type PersonsRequest, type Request, type Requested } from
 /** A round is repeated only to take a linked identity's lock too, or after expiring what was overdue. */
 const MAX_ROUNDS = 10;
 
-/** Calls that arrive within this time share a transaction, and so its round trips and its commit. */
-const GATHER_MS = 2;
+/**
+ * While so many transactions are under way, calls gather, and then share the next one's round trips and its commit.
+ * Company payments all need the lock on budgets, so a second transaction of theirs would only wait for it.
+ */
+const AT_ONCE = { personal: 3, company: 1 };
 const MAX_SHARING = 50;
-/** Past this, the transaction before is stuck on one person's lock, and must not hold up everyone else. */
+/** Past this, a transaction is stuck on one person's lock, and must not hold up everyone else. */
 const MAX_TURN_MS = 100;
 
 type Loader = DataLoader<PersonsRequest, Outcome>;
@@ -22,7 +25,10 @@ const loaders = new WeakMap<Core, Record<'personal' | 'company', Loader>>();
 
 /** Takes one tool call to `createRequests`. Gives its record, or throws its refusal. */
 export async function submit(core: Core, request: Request): Promise<Requested> {
-  const both = loaders.get(core) ?? { personal: newLoader(core, false), company: newLoader(core, true) };
+  const both = loaders.get(core) ?? {
+    personal: newLoader(core, AT_ONCE.personal),
+    company: newLoader(core, AT_ONCE.company),
+  };
   loaders.set(core, both);
 
   const loader = isFromAccount(request) ? both.company : both.personal;
@@ -43,20 +49,19 @@ export async function submit(core: Core, request: Request): Promise<Requested> {
   throw new Error('The records that a request depends on kept changing');
 }
 
-/** Company payments all need the lock on budgets. They gather here while it is held, in place of queueing one by one. */
-function newLoader(core: Core, waitsForLast: boolean): Loader {
-  let last: Promise<unknown> = Promise.resolve();
+function newLoader(core: Core, atOnce: number): Loader {
+  const latest: Promise<unknown>[] = [];
   return new DataLoader(
     (requests) => {
       const outcomes = createInTurns(core, requests);
-      if (waitsForLast)
-        last = Promise.race([outcomes.catch(() => {}), sleep(MAX_TURN_MS, null, { ref: false })]);
+      latest.push(Promise.race([outcomes.catch(() => {}), sleep(MAX_TURN_MS, null, { ref: false })]));
+      if (latest.length > atOnce) void latest.shift();
       return outcomes;
     },
     {
       cache: false,
       maxBatchSize: MAX_SHARING,
-      batchScheduleFn: (go) => void last.then(() => setTimeout(go, GATHER_MS)),
+      batchScheduleFn: (go) => void Promise.resolve(latest.at(-atOnce)).then(() => setImmediate(go)),
     },
   );
 }

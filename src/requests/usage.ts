@@ -45,6 +45,46 @@ const INPUT = {
 type Sums = [account: string, minor: string, currency: string][];
 type Row = [[boolean, number, Sums, string, string, string, string, Sums], [number, number], Sums];
 
+const given = sql.placeholder;
+// `offset 0` has each row's conditions worked out once, and not again for every sum.
+const RECENT = sql`(
+  select json_build_array(
+    count(*) filter (where is_overdue) > 0,
+    count(*) filter (where is_open),
+    coalesce(json_agg(array[payee_account, amount_minor::text, currency]) filter (where to_payee and is_declined), '[]'),
+    coalesce(sum(amount_minor) filter (where in_currency and counts and in_day), 0)::text,
+    coalesce(sum(amount_minor) filter (where in_currency and counts), 0)::text,
+    coalesce(sum(amount_minor) filter (where in_currency and counts and by_client and in_day), 0)::text,
+    coalesce(sum(amount_minor) filter (where in_currency and counts and by_client), 0)::text,
+    coalesce(json_agg(array[payee_account, amount_minor::text, currency]) filter (where to_payee and counts and in_day), '[]'))
+  from (
+    select payee_account, amount_minor, currency,
+      finished_at is null and ${IS_NO_LINE} as is_open,
+      finished_at is null and status <> 'processing' and expires_at <= ${given('now')} as is_overdue,
+      source_account_id is null and (finished_at is null or (processing_at > ${given('monthAgo')} and ${STAYS_PAID})) as counts,
+      finished_at is null or processing_at > ${given('dayAgo')} as in_day,
+      client_id = input.client as by_client,
+      currency = input.currency as in_currency,
+      payee_account = any(input.accounts) as to_payee,
+      reason = 'declined_by_person' and (run_id is null or input.run is null or fingerprint = input.run)
+        and finished_at > ${given('coolDownAgo')} as is_declined
+    from authorizations
+    where principal_id = any(input.identities) and ${OPEN_UNTIL} > ${given('monthAgo')} and ${IS_WITH_PERSON}
+    offset 0) as recent)`;
+const LAST_HOUR = sql`(
+  select json_build_array(count(*), count(*) filter (where client_id = input.client)) from authorizations
+  where principal_id = any(input.identities) and created_at > ${given('hourAgo')} and ${IS_NO_LINE})`;
+// Everyone's for a company payment, and only the person's for one of their own.
+const FROM_ACCOUNTS_TO_PAYEE = sql`(
+  select coalesce(json_agg(array[payee_account, total::text, currency]), '[]') from (
+    select payee_account, sum(amount_minor) as total, currency from authorizations
+    where ${given('hasAccounts')} and payee_account = any(input.accounts)
+      and ${OPEN_UNTIL} > ${given('dayAgo')} and source_account_id is not null
+      and (finished_at is null or (processing_at > ${given('dayAgo')} and ${STAYS_PAID}))
+      and (input.from_account or principal_id = any(input.identities))
+    group by payee_account, currency) as totals)`;
+const USAGE = sql<Row>`json_build_array(${RECENT}, ${LAST_HOUR}, ${FROM_ACCOUNTS_TO_PAYEE})`;
+
 /** `usageOf` tells what a subject has used of a person's limits, with all that was added to `budgets` since. */
 export async function loadUsage(
   db: Db,
@@ -124,44 +164,14 @@ export async function loadRecent(
     run: group[0]?.runFingerprint,
   }));
 
-  // `offset 0` has each row's conditions worked out once, and not again for every sum.
-  const recent = sql`(
-    select json_build_array(
-      count(*) filter (where is_overdue) > 0,
-      count(*) filter (where is_open),
-      coalesce(json_agg(array[payee_account, amount_minor::text, currency]) filter (where to_payee and is_declined), '[]'),
-      coalesce(sum(amount_minor) filter (where in_currency and counts and in_day), 0)::text,
-      coalesce(sum(amount_minor) filter (where in_currency and counts), 0)::text,
-      coalesce(sum(amount_minor) filter (where in_currency and counts and by_client and in_day), 0)::text,
-      coalesce(sum(amount_minor) filter (where in_currency and counts and by_client), 0)::text,
-      coalesce(json_agg(array[payee_account, amount_minor::text, currency]) filter (where to_payee and counts and in_day), '[]'))
-    from (
-      select payee_account, amount_minor, currency,
-        finished_at is null and ${IS_NO_LINE} as is_open,
-        finished_at is null and status <> 'processing' and expires_at <= ${ago(0)} as is_overdue,
-        source_account_id is null and (finished_at is null or (processing_at > ${ago(30 * DAY_SECONDS)} and ${STAYS_PAID})) as counts,
-        finished_at is null or processing_at > ${ago(DAY_SECONDS)} as in_day,
-        client_id = input.client as by_client,
-        currency = input.currency as in_currency,
-        payee_account = any(input.accounts) as to_payee,
-        reason = 'declined_by_person' and (run_id is null or input.run is null or fingerprint = input.run)
-          and finished_at > ${ago(policy.lifetimes.declineCoolDownSeconds)} as is_declined
-      from authorizations
-      where principal_id = any(input.identities) and ${OPEN_UNTIL} > ${ago(30 * DAY_SECONDS)} and ${IS_WITH_PERSON}
-      offset 0) as recent)`;
-  const lastHour = sql`(
-    select json_build_array(count(*), count(*) filter (where client_id = input.client)) from authorizations
-    where principal_id = any(input.identities) and created_at > ${ago(HOUR_SECONDS)} and ${IS_NO_LINE})`;
-  // Everyone's for a company payment, and only the person's for one of their own.
-  const fromAccountsToPayee = sql`(
-    select coalesce(json_agg(array[payee_account, total::text, currency]), '[]') from (
-      select payee_account, sum(amount_minor) as total, currency from authorizations
-      where payee_account = any(input.accounts) and ${OPEN_UNTIL} > ${ago(DAY_SECONDS)} and source_account_id is not null
-        and (finished_at is null or (processing_at > ${ago(DAY_SECONDS)} and ${STAYS_PAID}))
-        and (input.from_account or principal_id = any(input.identities))
-      group by payee_account, currency) as totals)`;
-  const usage = sql<Row>`json_build_array(${recent}, ${lastHour}, ${policy.accounts.size > 0 ? fromAccountsToPayee : sql`'[]'::json`})`;
-  const rows = await selectForEach(db, INPUT, inputs, usage);
+  const rows = await selectForEach(db, INPUT, inputs, USAGE, {
+    now: ago(0),
+    hourAgo: ago(HOUR_SECONDS),
+    dayAgo: ago(DAY_SECONDS),
+    monthAgo: ago(30 * DAY_SECONDS),
+    coolDownAgo: ago(policy.lifetimes.declineCoolDownSeconds),
+    hasAccounts: policy.accounts.size > 0,
+  });
   const rowOf = new Map([...passes.keys()].map((pass, place) => [pass, rows[place]]));
   return (subject) => measuredIn(rowOf.get(passOf(subject)), subject);
 }

@@ -1,4 +1,5 @@
 import { foldDigitsAndWidth } from './card-number.ts';
+import { remembered } from './remembered.ts';
 
 /** What models write when they have no invoice number. As one, it would block every later payment to the payee. */
 const PLACEHOLDER = new RegExp(
@@ -183,9 +184,10 @@ function wordsOf(text: string): string[] {
 }
 
 /** Runs of letters and runs of digits, in upper case and with ASCII digits. */
-function partsOf(text: string): string[] {
-  return foldDigitsAndWidth(text.normalize('NFKC').toUpperCase()).match(/[\p{L}\p{M}]+|\p{N}+/gu) ?? [];
-}
+const partsOf = remembered(
+  (text: string): readonly string[] =>
+    foldDigitsAndWidth(text.normalize('NFKC').toUpperCase()).match(/[\p{L}\p{M}]+|\p{N}+/gu) ?? [],
+);
 
 function hasDigits(text: string): boolean {
   return /\p{N}/u.test(text);
