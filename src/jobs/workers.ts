@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Job, JobResult, PgBoss } from 'pg-boss';
 import type { Core } from '../authorizations/core.ts';
 import { readAuthorization } from '../authorizations/store.ts';
@@ -18,12 +19,14 @@ const AT_ONCE_FOR_A_PROVIDER: Partial<Record<JobName, number>> = {
   'fetch-transactions': 10,
 };
 
-const POLLING = { pollingIntervalSeconds: 1, perJobResults: true } as const;
+const POLLING = { pollingIntervalSeconds: 1, batchSize: 10, perJobResults: true } as const;
+/** Most jobs find nothing left to do, and end together within this time. */
+const QUICK_MS = 200;
 
 export async function startWorkers(boss: PgBoss, core: Core): Promise<void> {
   for (const name of JOB_NAMES) {
     const limit = AT_ONCE_FOR_A_PROVIDER[name];
-    await (limit ? workEachAlone(boss, core, name, limit) : workInBatches(boss, core, name));
+    await (limit ? workWithoutWaiting(boss, core, name, limit) : workInBatches(boss, core, name));
   }
   await boss.work(SWEEP, { pollingIntervalSeconds: 5 }, async () => {
     if (core.clockFault?.()) return;
@@ -38,27 +41,35 @@ export async function stopWorkers(boss: PgBoss): Promise<void> {
 }
 
 async function workInBatches(boss: PgBoss, core: Core, name: JobName): Promise<void> {
-  await boss.work(name, { ...POLLING, batchSize: 10, burstWhenBatchFull: true }, (jobs: Job<JobData>[]) =>
-    runAll(core, name, jobs),
+  await boss.work(name, { ...POLLING, burstWhenBatchFull: true }, (jobs: Job<JobData>[]) =>
+    Promise.all(jobs.map((job) => run(core, name, job))),
   );
 }
 
 /**
- * A pg-boss worker fetches nothing while it has a job, and each idle one polls. So a worker that gets a job retires
- * with it, and a new one takes its place: no job waits for another, and one worker polls. pg-boss passes over the jobs
+ * A pg-boss worker fetches nothing while it has jobs, and each idle one polls. So a worker that gets some retires
+ * with them, and a new one takes its place: no job waits for another, and one worker polls. pg-boss passes over the jobs
  * of a provider that is at its limit.
  */
-async function workEachAlone(boss: PgBoss, core: Core, name: JobName, limit: number): Promise<void> {
+async function workWithoutWaiting(boss: PgBoss, core: Core, name: JobName, limit: number): Promise<void> {
   const id = await boss.work(name, { ...POLLING, groupConcurrency: limit }, async (jobs: Job<JobData>[]) => {
     // One that was told to stop while it fetched has no successor.
     if (boss.getWipData().some((worker) => worker.id === id && worker.state === 'active'))
-      await Promise.all([workEachAlone(boss, core, name, limit), boss.offWork(name, { id, wait: false })]);
-    return runAll(core, name, jobs);
+      await Promise.all([
+        workWithoutWaiting(boss, core, name, limit),
+        boss.offWork(name, { id, wait: false }),
+      ]);
+    const running = new Map(jobs.map((job) => [job, run(core, name, job)]));
+    const results = Promise.all(running.values());
+    // Each then gives up its place as it ends, or one provider's slow job would keep another's places taken.
+    if (!(await Promise.race([results, sleep(QUICK_MS, null, { ref: false })])))
+      await Promise.allSettled([...running].map(async ([job, result]) => endAlone(boss, job, await result)));
+    return results;
   });
 }
 
-function runAll(core: Core, name: JobName, jobs: Job<JobData>[]): Promise<JobResult[]> {
-  return Promise.all(jobs.map((job) => run(core, name, job)));
+function endAlone(boss: PgBoss, job: Job<JobData>, { status }: JobResult): Promise<unknown> {
+  return status === 'completed' ? boss.complete(job.name, job) : boss.fail(job.name, job);
 }
 
 /** Catches the error itself: pg-boss would store it whole, with a query's parameters, in the job's row. */

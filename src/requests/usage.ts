@@ -71,9 +71,12 @@ const RECENT = sql`(
     from authorizations
     where principal_id = any(input.identities) and ${OPEN_UNTIL} > ${given('monthAgo')} and ${IS_WITH_PERSON}
     offset 0) as recent)`;
+// For each identity on its own, or a young table's plan would go through everyone's last hour.
 const LAST_HOUR = sql`(
-  select json_build_array(count(*), count(*) filter (where client_id = input.client)) from authorizations
-  where principal_id = any(input.identities) and created_at > ${given('hourAgo')} and ${IS_NO_LINE})`;
+  select json_build_array(count(*), count(*) filter (where client_id = input.client))
+  from unnest(input.identities) as identity, lateral (
+    select client_id from authorizations
+    where principal_id = identity and created_at > ${given('hourAgo')} and ${IS_NO_LINE} offset 0) as own)`;
 // Everyone's for a company payment, and only the person's for one of their own.
 const FROM_ACCOUNTS_TO_PAYEE = sql`(
   select coalesce(json_agg(array[payee_account, total::text, currency]), '[]') from (

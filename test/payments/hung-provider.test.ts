@@ -50,6 +50,18 @@ test.for([
     .toHaveLength(1);
 });
 
+test('a job that was fetched together with a hung one frees its place when it ends', async () => {
+  const handler = vi.spyOn(HANDLERS, 'release').mockImplementation(async (_core, _subject, provider) => {
+    if (provider === 'hung') await hang.promise;
+  });
+  onTestFinished(() => handler.mockRestore());
+  for (const provider of ['hung', 'healthy', 'healthy'])
+    await core.jobs.enqueue(core.db, 'release', randomUUID(), 0, provider);
+
+  await startWorkers(boss, core);
+  await expect.poll(() => handler.mock.calls.length, PATIENTLY).toBe(3);
+});
+
 test.for(['reconcile', 'look-up', 'revoke'] as const)(
   '%s: a job from before the upgrade gets its provider, and so counts towards the limit',
   async (name) => {
