@@ -167,9 +167,9 @@ export const bankEntries = pgTable(
     index('bank_entries_unsplit')
       .on(table.accountId)
       .where(sql`batch_of is not null`),
-    // It holds all that the list of exceptions reads, since these can be most of an account's entries.
+    // All that the list of exceptions reads, in its order, since these can be most of an account's entries.
     index('bank_entries_foreign_debits')
-      .on(table.accountId, table.day, table.movement, table.id, table.ruleIds)
+      .on(table.day, sql`account_id collate "C"`, sql`movement collate "C"`, table.id, table.ruleIds)
       .where(sql`is_debit and authorization_id is null and batch_of is null and movement is not null`),
     index('bank_entries_stray_returns')
       .on(table.accountId)

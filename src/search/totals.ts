@@ -1,4 +1,4 @@
-import { desc, sql, type SQL } from 'drizzle-orm';
+import { sql, type SQL } from 'drizzle-orm';
 import { authorizations as records } from '../authorizations/tables.ts';
 import type { Db } from '../db/database.ts';
 import { conditionOf, type Search } from './page.ts';
@@ -24,13 +24,13 @@ export async function totalsOfList(
     .select({ id, isRun, currency, amountMinor, status, finishedAt })
     .from(records)
     .where(conditionOf(search));
-  // In the list's own order, so that the same index serves it.
-  const listed = limits
-    ? matching.orderBy(desc(records[search.time]), desc(id)).limit(limits.records + 1)
-    : matching;
+  const listed = limits ? matching.limit(limits.records + 1) : matching;
   const sum = (which: SQL): SQL<bigint> =>
     sql`coalesce(sum(amount_minor) filter (where ${which}), 0)`.mapWith(BigInt);
-  const rows = await db
+  const rows = await db.transaction(async (tx) => {
+    // With a limit, the planner would hope to fill it from the oldest records, and might read them all.
+    if (limits) await tx.execute(sql`set local enable_seqscan = off`);
+    return tx
     .select({
       currency: sql<string | null>`currency`,
       listed: sql`count(*) filter (where is_listed)`.mapWith(Number),
@@ -49,6 +49,7 @@ export async function totalsOfList(
     )
     .groupBy(sql`currency`)
     .orderBy(sql`currency`);
+  });
 
   const count = (name: 'listed' | 'payments'): number => rows.reduce((total, row) => total + row[name], 0);
   if (limits && (count('listed') > limits.records || count('payments') > limits.payments)) return undefined;
