@@ -16,7 +16,7 @@ ALTER TABLE "bank_entries" ADD COLUMN "rule_ids" text[];--> statement-breakpoint
 CREATE INDEX "past_payees_by_name" ON "past_payees" USING btree ("payee_name_key" text_pattern_ops,"payee_account");--> statement-breakpoint
 CREATE INDEX "payments_to_check_by_day" ON "payments_to_check" USING btree ("account_id","latest_day");--> statement-breakpoint
 CREATE INDEX "authorizations_failed_in_file" ON "authorizations" USING btree ("id") WHERE status = 'failed' and file_id is not null;--> statement-breakpoint
-CREATE INDEX "bank_entries_foreign_debits" ON "bank_entries" USING btree ("account_id","day","movement","id","rule_ids") WHERE is_debit and authorization_id is null and batch_of is null and movement is not null;--> statement-breakpoint
+CREATE INDEX "bank_entries_foreign_debits" ON "bank_entries" USING btree ("day",account_id collate "C",movement collate "C","id","rule_ids") WHERE is_debit and authorization_id is null and batch_of is null and movement is not null;--> statement-breakpoint
 CREATE INDEX "bank_entries_stray_returns" ON "bank_entries" USING btree ("account_id") WHERE not is_debit and is_return and authorization_id is null;--> statement-breakpoint
 CREATE FUNCTION note_payee() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE

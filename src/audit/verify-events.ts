@@ -34,13 +34,16 @@ export function sealedEvents({ tx }: Inspection): AsyncGenerator<Sealed[]> {
   const pages = pagesOf<Sealed>(
     (leaf) => leaf.index,
     (isAfter) =>
-      SEALED.read(tx, tx
-        .select(SEALED.fields)
-        .from(auditLeaves)
-        .leftJoin(auditEvents, eq(auditEvents.id, eventId))
-        .where(isAfter(index))
-        .orderBy(asc(index))
-        .limit(PAGE_SIZE)),
+      SEALED.read(
+        tx,
+        tx
+          .select(SEALED.fields)
+          .from(auditLeaves)
+          .leftJoin(auditEvents, eq(auditEvents.id, eventId))
+          .where(isAfter(index))
+          .orderBy(asc(index))
+          .limit(PAGE_SIZE),
+      ),
   );
   return readAhead(pages);
 }
@@ -67,8 +70,19 @@ export function rehash({ report }: Inspection, page: Sealed[]): (leaf: Sealed) =
   };
 }
 
-function eventOf({ eventId, at, type, principalId, authorizationId, actor, data, salt }: Sealed): AuditEvent | undefined {
-  return type === null ? undefined : { id: eventId, at, type, principalId, authorizationId, actor, data, salt };
+function eventOf({
+  eventId,
+  at,
+  type,
+  principalId,
+  authorizationId,
+  actor,
+  data,
+  salt,
+}: Sealed): AuditEvent | undefined {
+  return type === null
+    ? undefined
+    : { id: eventId, at, type, principalId, authorizationId, actor, data, salt };
 }
 
 /** Finds the events that are neither sealed nor queued. Counts those that wait, and the records requested. */
@@ -94,7 +108,11 @@ export async function checkCoverage(
 
     const isInSpan = (column: Column): SQL => sql`${column} between ${span.first} and ${span.last}`;
     const leafless = await tx
-      .select({ id, type, isQueued: sql<boolean>`exists (select from audit_unsealed where event_id = audit_events.id)` })
+      .select({
+        id,
+        type,
+        isQueued: sql<boolean>`exists (select from audit_unsealed where event_id = audit_events.id)`,
+      })
       .from(auditEvents)
       .where(
         sql`${isInSpan(id)} and not exists (

@@ -81,7 +81,8 @@ export async function checkTree(
     for (const leaf of page) {
       checkEvent(leaf);
       extend(leaf);
-      if (frontier.size === kept?.size || (!next.done && next.value.size <= frontier.size)) await compareRoots();
+      if (frontier.size === kept?.size || (!next.done && next.value.size <= frontier.size))
+        await compareRoots();
     }
     progress('Tree', frontier.size, signedSize);
   }

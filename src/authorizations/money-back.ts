@@ -7,8 +7,10 @@ export interface MoneyBack {
   money: Money;
 }
 
+export type Amounts = Pick<Authorization, 'amountMinor' | 'currency' | 'adjustedMinor' | 'returnedMinor'>;
+
 /** What came back from a completed transfer and stayed back, if anything did. */
-export function moneyBackOf(record: Authorization): MoneyBack | undefined {
+export function moneyBackOf(record: Amounts): MoneyBack | undefined {
   const { amountMinor, currency, adjustedMinor, returnedMinor } = record;
   if (!amountMinor || !currency || adjustedMinor === 0n) return undefined;
   const money = { minor: adjustedMinor, currency };

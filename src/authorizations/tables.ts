@@ -228,8 +228,13 @@ export const AUTHORIZATION = {
 };
 
 /** For a pass over all records, where decoding the columns that it has no use for would take most of the time. */
-export function columnsNamed<Name extends keyof Authorization>(...names: Name[]): Pick<typeof AUTHORIZATION, Name> {
-  return Object.fromEntries(names.map((name) => [name, AUTHORIZATION[name]])) as Pick<typeof AUTHORIZATION, Name>;
+export function columnsNamed<Name extends keyof Authorization>(
+  ...names: Name[]
+): Pick<typeof AUTHORIZATION, Name> {
+  return Object.fromEntries(names.map((name) => [name, AUTHORIZATION[name]])) as Pick<
+    typeof AUTHORIZATION,
+    Name
+  >;
 }
 
 export type Authorization = typeof authorizations.$inferSelect & {

@@ -218,7 +218,11 @@ export async function voidFile(core: Core, tx: Tx, id: string, cause: Cause): Pr
   await recordEvent(tx, { at, type: 'file_voided', actor: cause.actor, data: { file_id: id } });
 }
 
-export async function refuseIfBooked(db: Db, fileId: string, payments: Transfer[]): Promise<void> {
+export async function refuseIfBooked(
+  db: Db,
+  fileId: string,
+  payments: Pick<Transfer, 'id' | 'status'>[],
+): Promise<void> {
   const namesIt = sql`authorization_id = any(${sql.param(payments.map(({ id }) => id))}::text[])
     or batch_of = ${fileId} or batch_of = any(array(select id from bank_batches where file_id = ${fileId}))`;
   if (!payments.some(({ status }) => status === 'completed') && (await db.$count(bankEntries, namesIt)) === 0)

@@ -36,23 +36,34 @@ export async function noteRules(tx: Tx, accountId: string, days: Iterable<string
     await tx
       .update(bankEntries)
       .set({ ruleIds: fitting })
-      .where(sql`account_id = ${accountId} and day = ${day} and ${IS_FOREIGN_DEBIT} and rule_ids is distinct from ${fitting}`);
+      .where(
+        sql`account_id = ${accountId} and day = ${day} and ${IS_FOREIGN_DEBIT} and rule_ids is distinct from ${fitting}`,
+      );
 }
 
 /** Call under the lock on the account's books. */
 export async function addRule(tx: Tx, rule: typeof bankRules.$inferInsert): Promise<void> {
   await tx.insert(bankRules).values(rule);
-  const days = await tx.selectDistinct({ day: bankEntries.day }).from(bankEntries).where(eq(bankEntries.accountId, rule.accountId));
-  await noteRules(tx, rule.accountId, days.map(({ day }) => day));
+  const days = await tx
+    .selectDistinct({ day: bankEntries.day })
+    .from(bankEntries)
+    .where(eq(bankEntries.accountId, rule.accountId));
+  await noteRules(
+    tx,
+    rule.accountId,
+    days.map(({ day }) => day),
+  );
 }
 
 /** How many debits in the books each rule fits, whether or not another does too. */
 export async function debitsByRule(db: Db): Promise<Map<string, number>> {
   const rows = await db
     .select({ id: sql<string>`id`, debits: sql`sum(debits)`.mapWith(Number) })
-    .from(sql`(
+    .from(
+      sql`(
       select rule_ids, count(*) as debits from bank_entries
-      where ${IS_FOREIGN_DEBIT} and movement is not null and rule_ids is not null group by 1) as alike, unnest(rule_ids) as id`)
+      where ${IS_FOREIGN_DEBIT} and movement is not null and rule_ids is not null group by 1) as alike, unnest(rule_ids) as id`,
+    )
     .groupBy(sql`id`);
   return new Map(rows.map(({ id, debits }) => [id, debits]));
 }

@@ -39,7 +39,10 @@ export async function suggestPayments(source: Source, entries: EntryRow[]): Prom
   );
   if (fits.length === 0) return [];
   // By the indexes on unanswered payments and on the amounts of ended ones, and not through all of an account's.
-  const amounts = entries.flatMap(({ amountMinor, chargesMinor }) => [amountMinor, amountMinor - chargesMinor]);
+  const amounts = entries.flatMap(({ amountMinor, chargesMinor }) => [
+    amountMinor,
+    amountMinor - chargesMinor,
+  ]);
   const hasAmount = sql`amount_minor = any(${sql.param(amounts.map(String))}::text[]::bigint[])`;
   const isCandidate = sql`id = any(array(
     select id from (

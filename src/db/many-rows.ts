@@ -13,10 +13,14 @@ export interface ManyRows<Row> {
 export type RowOf<Reader> = Reader extends ManyRows<infer Row> ? Row : never;
 
 /** An expression's value is the driver's: its `mapWith` is not applied. */
-export function manyRows<Fields extends Record<string, Column | SQL>>(fields: Fields): ManyRows<SelectResultFields<Fields>> {
+export function manyRows<Fields extends Record<string, Column | SQL>>(
+  fields: Fields,
+): ManyRows<SelectResultFields<Fields>> {
   const entries = Object.entries(fields);
   const decoded = entries.flatMap(([name, field]) =>
-    is(field, Column) && field.mapFromDriverValue !== Column.prototype.mapFromDriverValue ? { name, field } : [],
+    is(field, Column) && field.mapFromDriverValue !== Column.prototype.mapFromDriverValue
+      ? { name, field }
+      : [],
   );
   return {
     fields: Object.fromEntries(entries.map(([name, field]) => [name, sql`${field}`.as(name)])),

@@ -91,7 +91,7 @@ export async function planVoiding(core: Core, action: ActionOf<'void_file'>): Pr
 export async function voidingWarning(
   db: Db,
   fileId: string,
-  payments: Transfer[],
+  payments: Pick<Transfer, 'id'>[],
 ): Promise<string | undefined> {
   if (
     (

@@ -15,12 +15,43 @@ import { exactColumnsOf } from '../requests/columns.ts';
 import { adjustments, authorizations, columnsNamed } from '../authorizations/tables.ts';
 import { faultInRun, faultInSignings, isOfRun, runsNamedBy } from './check-runs.ts';
 
-const RECORDS = manyRows(columnsNamed(
-  'id', 'principalId', 'clientId', 'terms', 'amountMinor', 'currency', 'payeeAccount', 'externalKey', 'repeatOf', 'sourceAccountId',
-  'executeOn', 'needsApproval', 'isRun', 'runId', 'byFile', 'status', 'reason', 'createdAt', 'signedAt', 'approvedAt', 'processingAt',
-  'finishedAt', 'providerRef', 'fileId', 'statement', 'linkedCard',
-));
-const EVENTS = manyRows({ id: auditEvents.id, at: auditEvents.at, type: auditEvents.type, authorizationId: auditEvents.authorizationId, data: auditEvents.data });
+const RECORDS = manyRows(
+  columnsNamed(
+    'id',
+    'principalId',
+    'clientId',
+    'terms',
+    'amountMinor',
+    'currency',
+    'payeeAccount',
+    'externalKey',
+    'repeatOf',
+    'sourceAccountId',
+    'executeOn',
+    'needsApproval',
+    'isRun',
+    'runId',
+    'byFile',
+    'status',
+    'reason',
+    'createdAt',
+    'signedAt',
+    'approvedAt',
+    'processingAt',
+    'finishedAt',
+    'providerRef',
+    'fileId',
+    'statement',
+    'linkedCard',
+  ),
+);
+const EVENTS = manyRows({
+  id: auditEvents.id,
+  at: auditEvents.at,
+  type: auditEvents.type,
+  authorizationId: auditEvents.authorizationId,
+  data: auditEvents.data,
+});
 
 type StoredRow = RowOf<typeof RECORDS>;
 type Event = RowOf<typeof EVENTS>;
@@ -67,7 +98,14 @@ async function* recordPages(tx: Tx): AsyncGenerator<Page> {
     const inPage = (column: Column): SQL => between(column, first, last);
     const [records, events, adjusted, next] = await Promise.all([
       RECORDS.read(tx, tx.select(RECORDS.fields).from(authorizations).where(inPage(authorizations.id))),
-      EVENTS.read(tx, tx.select(EVENTS.fields).from(auditEvents).where(inPage(authorizationId)).orderBy(asc(authorizationId), asc(id))),
+      EVENTS.read(
+        tx,
+        tx
+          .select(EVENTS.fields)
+          .from(auditEvents)
+          .where(inPage(authorizationId))
+          .orderBy(asc(authorizationId), asc(id)),
+      ),
       tx.select().from(adjustments).where(inPage(adjustments.authorizationId)),
       idsAfter(tx, last),
     ]);

@@ -53,7 +53,11 @@ export function faultInSignings(
   for (const { id, type, data } of events) {
     if (type !== 'signed' && type !== 'approved') continue;
     try {
-      termsSignedFor({ ...record.terms } as ReceiptTerms, { run: assertionSchema.shape.run.parse(data.run) }, type);
+      termsSignedFor(
+        { ...record.terms } as ReceiptTerms,
+        { run: assertionSchema.shape.run.parse(data.run) },
+        type,
+      );
     } catch (error) {
       if (error instanceof FailedCheck) return `the signature in event ${id} does not cover it`;
       throw error;

@@ -1,6 +1,6 @@
 import { MAX_FAILED_ASSERTIONS, waitsForLater } from '../authorizations/lifecycle.ts';
 import { HOLD_MESSAGES, moneyWhileHeld } from '../authorizations/messages.ts';
-import { moneyBackOf, type MoneyBack } from '../authorizations/money-back.ts';
+import { moneyBackOf, type Amounts, type MoneyBack } from '../authorizations/money-back.ts';
 import type { Reason, Status } from '../authorizations/status.ts';
 import type { Authorization } from '../authorizations/tables.ts';
 import type { Warning } from '../consent/warnings.ts';
@@ -194,8 +194,10 @@ export interface Badge {
   tone: Status | Outcome['tone'];
 }
 
+export type Badged = Amounts & Pick<Authorization, 'status' | 'heldFor' | 'isBookedLate'>;
+
 /** The status in a word or two. `labels` has those for the reader, and money that came back overrides them. */
-export function badgeOf(record: Authorization, labels: Record<Status, string>): Badge {
+export function badgeOf(record: Badged, labels: Record<Status, string>): Badge {
   if (record.isBookedLate) return { label: 'Paid after all', tone: 'danger' };
   if (record.heldFor) return { label: 'Held', tone: 'danger' };
   const back = moneyBackOf(record);

@@ -30,15 +30,24 @@ export function recordWith(id: SQL): SQL {
 /** The completed payments of the period, as what follows `from`. */
 function paidIn(scope: Scope, period: Period): SQL {
   const { first, last } = period;
-  // No index holds the day itself, but one holds each of the three things that it can come from.
+  const columns = sql`authorizations.id, source_account_id, status, currency, amount_minor, statement, finished_at`;
+  const isPayment = sql`authorizations.status = 'completed' and ${IS_TRANSFER} and ${isInScope(scope)}`;
+  // No index holds the day itself, but one holds each of the three things that it can come from. Few payments are
+  // found only by their entry, and only those are fetched one by one.
   return sql`(
-      select authorization_id from bank_entries
+      with near as materialized (
+        select ${columns} from authorizations
+        where ${isPayment} and (statement is not null and ${BOOKING_DATE} between ${first} and ${last}
+          or finished_at is not null and ${isAround(FINISHED_AT, period)}))
+      select * from near
+      union all
+      select ${columns} from (
+        select authorization_id from bank_entries
         where ${isOneOf(sql`account_id`, scope.zones)} and day between ${first} and ${last} and is_debit and movement is not null
-      union select id from authorizations where statement is not null and ${BOOKING_DATE} between ${first} and ${last}
-      union select id from authorizations where finished_at is not null and ${isAround(FINISHED_AT, period)}
-    ) as candidate, ${recordWith(sql`candidate.authorization_id`)}
-    where authorizations.status = 'completed' and ${IS_TRANSFER} and ${isInScope(scope)}
-    and coalesce(${BOOKED_ON} between ${first} and ${last}, ${isDuring(FINISHED_AT, scope, period)})`;
+        except select id from near where source_account_id is not null) as booked, ${recordWith(sql`booked.authorization_id`)}
+      where ${isPayment} and source_account_id is not null
+    ) as authorizations
+    where coalesce(${BOOKED_ON} between ${first} and ${last}, ${isDuring(FINISHED_AT, scope, period)})`;
 }
 
 /**

@@ -25,14 +25,24 @@ export async function pageOfRecords(
   size: number,
   towards: Towards = 'older',
 ): Promise<Page<Authorization>> {
-  const rows = await inOrder(db.select(AUTHORIZATION).from(records).$dynamic(), search, cursor, towards).limit(size + 1);
+  const rows = await inOrder(
+    db.select(AUTHORIZATION).from(records).$dynamic(),
+    search,
+    cursor,
+    towards,
+  ).limit(size + 1);
   const items = rows.slice(0, size);
   const last = items.at(-1);
   return rows.length > size && last ? { items, nextCursor: cursorOf(last.id, last[search.time]) } : { items };
 }
 
 /** Newest first, or oldest first on the way back. The cursor is the last row's whole key, so a page costs the same at any depth. */
-export function inOrder<Select extends PgSelect>(select: Select, search: Search, cursor: string | undefined, towards: Towards = 'older'): Select {
+export function inOrder<Select extends PgSelect>(
+  select: Select,
+  search: Search,
+  cursor: string | undefined,
+  towards: Towards = 'older',
+): Select {
   const { time } = search;
   const [order, beyond] = towards === 'older' ? [desc, sql`<`] : [asc, sql`>`];
   return select

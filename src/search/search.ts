@@ -205,7 +205,11 @@ async function payeesLike(db: Db, text: string): Promise<SQL[]> {
  * Turns a pattern into the list of the names or accounts that match it. An index serves that, and the planner knows
  * how common each is. Where very many match, the newest records soon fill a page, and the pattern stays.
  */
-async function listed(db: Db, column: 'payee_name_key' | 'payee_account', matches: (iban: SQL) => SQL): Promise<SQL> {
+async function listed(
+  db: Db,
+  column: 'payee_name_key' | 'payee_account',
+  matches: (iban: SQL) => SQL,
+): Promise<SQL> {
   const [key, inRecord] = [sql.raw(column), matches(sql`terms #>> '{payee,iban}'`)];
   const found = await db.select({ key: sql<string>`${key}` }).from(sql`(
     select ${key} from ${pastPayees} where ${matches(sql`iban`)}

@@ -31,24 +31,24 @@ export async function totalsOfList(
     // With a limit, the planner would hope to fill it from the oldest records, and might read them all.
     if (limits) await tx.execute(sql`set local enable_seqscan = off`);
     return tx
-    .select({
-      currency: sql<string | null>`currency`,
-      listed: sql`count(*) filter (where is_listed)`.mapWith(Number),
-      payments: sql`count(amount_minor)`.mapWith(Number),
-      all: sum(sql`true`),
-      paid: sum(sql`status = 'completed'`),
-      open: sum(sql`finished_at is null`),
-    })
-    .from(
-      sql`(with listed as ${listed}
+      .select({
+        currency: sql<string | null>`currency`,
+        listed: sql`count(*) filter (where is_listed)`.mapWith(Number),
+        payments: sql`count(amount_minor)`.mapWith(Number),
+        all: sum(sql`true`),
+        paid: sum(sql`status = 'completed'`),
+        open: sum(sql`finished_at is null`),
+      })
+      .from(
+        sql`(with listed as ${listed}
       select true as is_listed, currency, amount_minor, status, finished_at from listed
       union all
       (select false, line.* from listed run, lateral (
           select currency, amount_minor, status, finished_at from authorizations where run_id = run.id offset 0) line
         where run.is_run limit ${limits ? limits.payments + 1 : null})) as counted`,
-    )
-    .groupBy(sql`currency`)
-    .orderBy(sql`currency`);
+      )
+      .groupBy(sql`currency`)
+      .orderBy(sql`currency`);
   });
 
   const count = (name: 'listed' | 'payments'): number => rows.reduce((total, row) => total + row[name], 0);

@@ -64,8 +64,13 @@ async function workOnBooks(url: string): Promise<void> {
   const database = openPostgres(url, 1);
   const { db } = database;
   try {
-    for (const rule of [{ label: 'Payroll', category: 'payroll' as const }, { label: 'Rent', words: 'rent' }])
-      await db.transaction((tx) => addRule(tx, { ...rule, id: newId('rule'), accountId: ACCOUNT.id, addedAt: new Date() }));
+    for (const rule of [
+      { label: 'Payroll', category: 'payroll' as const },
+      { label: 'Rent', words: 'rent' },
+    ])
+      await db.transaction((tx) =>
+        addRule(tx, { ...rule, id: newId('rule'), accountId: ACCOUNT.id, addedAt: new Date() }),
+      );
     await strikeOutPaymentsInOrder(db);
   } finally {
     await database.close();

@@ -153,7 +153,9 @@ export function queryOf(kind: Kind, setting: Setting): SQL {
         and (not ${isAmong(setting.contradicted.doubtful_rejection)} or ${HAS_DEBIT})
         and id not in (select id from booked where ${IS_STILL_OUT}) and id not in (${UNDER_OPEN_LUMPS})`);
     case 'not_on_statement':
-      return ofPayments(sql`${isToCheck(sql`id`)} and status = 'completed' and not ${HAS_DEBIT} and ${isCovered(setting)}`);
+      return ofPayments(
+        sql`${isToCheck(sql`id`)} and status = 'completed' and not ${HAS_DEBIT} and ${isCovered(setting)}`,
+      );
     // Its key changes each day, so that no explanation hides a list that stays behind.
     case 'list_behind':
       return sql`

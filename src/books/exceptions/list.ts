@@ -32,9 +32,14 @@ export interface Scope {
 /** In the order of urgency, and without the kinds that have none. */
 export async function countExceptions(source: Books, scope: Scope = {}): Promise<Map<Kind, number>> {
   const rows = await source.db
-    .select({ kind: sql<Kind>`kind`, count: sql`count(*)`.mapWith(Number) })
-    .from(await exceptionsIn(source, scope))
-    .groupBy(sql`rank, kind`)
+    .select({ kind: sql<Kind>`kind`, count: sql`count`.mapWith(Number) })
+    .from(
+      await exceptionsIn(
+        source,
+        scope,
+        (ofKind) => sql`select rank, kind, count(*) from ${ofKind} group by 1, 2`,
+      ),
+    )
     .orderBy(sql`rank`);
   return new Map(rows.map(({ kind, count }) => [kind, count]));
 }
@@ -46,6 +51,9 @@ export async function listExceptions(
   { limit, offset = 0, ids }: { limit: number; offset?: number; ids?: string[] },
 ): Promise<Exception[]> {
   const id = sql<string>`account_id || ' ' || key`;
+  // Only with one kind is it known which of its rows the page skips.
+  const outside = scope.kind ? 0 : offset;
+  const isWanted = ids ? sql`${id} = any(${sql.param(ids)}::text[])` : sql`true`;
   return source.db
     .select({
       id,
@@ -58,26 +66,36 @@ export async function listExceptions(
       gap: sql<Gap | null>`gap`,
       explanation: sql<Exception['explanation']>`explanation`,
     })
-    .from(await exceptionsIn(source, scope))
-    .where(ids && sql`${id} = any(${sql.param(ids)}::text[])`)
-    .orderBy(sql`rank, exceptions.day, account_id collate "C", key collate "C"`)
+    .from(
+      await exceptionsIn(
+        source,
+        scope,
+        // So that a kind with thousands is read in the order of its index, and only as far as the page.
+        (ofKind) =>
+          sql`select * from ${ofKind} where ${isWanted} order by ${ORDER} limit ${outside + limit} offset ${offset - outside}`,
+      ),
+    )
+    .orderBy(ORDER)
     .limit(limit)
-    .offset(offset);
+    .offset(outside);
 }
 
-async function exceptionsIn(source: Books, scope: Scope): Promise<SQL> {
+const ORDER = sql`rank, exceptions.day, account_id collate "C", key collate "C"`;
+
+/** What `select` makes of each kind's exceptions, together. */
+async function exceptionsIn(source: Books, scope: Scope, select: (ofKind: SQL) => SQL): Promise<SQL> {
   const setting = await settingOf(source, scope.accountId);
-  const queries = (scope.kind ? [scope.kind] : KINDS).map(
-    (kind) => sql`select ${KINDS.indexOf(kind)}::int as rank, ${kind}::text as kind, *
-      from (${queryOf(kind, setting)}) found (account_id, key, day, authorization_id, entry_id, gap)`,
+  const queries = (scope.kind ? [scope.kind] : KINDS).map((kind) =>
+    select(sql`(
+      select ${KINDS.indexOf(kind)}::int as rank, ${kind}::text as kind, found.*, case when decision.key is not null then
+        jsonb_build_object('note', decision.note, 'actor', decision.actor, 'at', decision.at) end as explanation
+      from (${queryOf(kind, setting)}) found (account_id, key, day, authorization_id, entry_id, gap)
+      left join bank_decisions decision on decision.account_id = found.account_id and decision.key = found.key
+      where decision.key is ${scope.isExplained ? sql`not null` : sql`null`}) as exceptions`),
   );
   return sql`(
     with ${bookedPayments(setting)}, ${coverage(setting.inScope(sql`account_id`))}
-    select found.*, case when decision.key is not null then
-      jsonb_build_object('note', decision.note, 'actor', decision.actor, 'at', decision.at) end as explanation
-    from (${sql.join(queries, sql` union all `)}) found
-    left join bank_decisions decision on decision.account_id = found.account_id and decision.key = found.key
-    where decision.key is ${scope.isExplained ? sql`not null` : sql`null`}) as exceptions`;
+    select * from ((${sql.join(queries, sql`) union all (`)})) as kinds) as exceptions`;
 }
 
 async function settingOf(source: Books, accountId: string | undefined): Promise<Setting> {

@@ -29,7 +29,9 @@ export async function strikeOutPaymentsInOrder(db: Db): Promise<void> {
   do {
     struck = await db
       .delete(paymentsToCheck)
-      .where(sql`ctid = any(array(select listed.ctid from ${WITHIN_STATEMENTS} where ${isInOrder} limit ${AT_ONCE}))`)
+      .where(
+        sql`ctid = any(array(select listed.ctid from ${WITHIN_STATEMENTS} where ${isInOrder} limit ${AT_ONCE}))`,
+      )
       .returning({ one: sql`1` });
   } while (struck.length === AT_ONCE);
 }

@@ -1,11 +1,11 @@
 import type { Core } from '../../authorizations/core.ts';
-import { moneyOf, type Transfer } from '../../authorizations/terms.ts';
+import { readAuthorizations } from '../../authorizations/store.ts';
+import type { Authorization } from '../../authorizations/tables.ts';
 import {
   downloadsOf,
   findFile,
   holdsStoppedPayment,
   messageIdOf,
-  paymentsIn,
   refuseIfBooked,
   type BankFile,
 } from '../../books/files.ts';
@@ -27,6 +27,7 @@ import { proposalViews } from '../views/proposals.ts';
 import { recordRows } from '../views/rows.ts';
 import { exactTime, shortDay } from '../zone.ts';
 import { fileNameOf, totalsInWords } from './messages.ts';
+import { standingsIn, type Standing } from './queries.ts';
 
 const PAGE_SIZE = 100;
 
@@ -43,7 +44,7 @@ export async function requireFile(db: Db, id: string): Promise<BankFile> {
 export async function filePageView(core: Core, whyNot: WhyNot, id: string, page: number): Promise<object> {
   const { db } = core;
   const file = await requireFile(db, id);
-  const payments = (await paymentsIn(db, id)).toSorted(troubleFirst);
+  const payments = (await standingsIn(db, id)).toSorted(troubleFirst);
   const downloads = await downloadsOf(db, id);
   const actors = [file.madeBy, ...downloads.map(({ actor }) => actor)];
   const names = await loadNames(
@@ -75,10 +76,14 @@ export async function filePageView(core: Core, whyNot: WhyNot, id: string, page:
     tallies: [...groupBy(payments, (payment) => consoleBadgeOf(payment).label)].map(([label, some]) => ({
       label,
       count: some.length,
-      sum: displayTotals(some.map(({ terms }) => moneyOf(terms))),
+      sum: displayTotals(
+        some.map(({ amountMinor, currency }) => ({ minor: amountMinor ?? 0n, currency: currency ?? '' })),
+      ),
     })),
-    rows: await recordRows(core, payments.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE), ({ executeOn }) =>
-      executeOn ? shortDay(executeOn) : 'As soon as possible',
+    rows: await recordRows(
+      core,
+      await inFull(db, payments.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)),
+      ({ executeOn }) => (executeOn ? shortDay(executeOn) : 'As soon as possible'),
     ),
     previous: page > 1 && pageAt(page - 1),
     next: page * PAGE_SIZE < payments.length && pageAt(page + 1),
@@ -88,7 +93,7 @@ export async function filePageView(core: Core, whyNot: WhyNot, id: string, page:
   };
 }
 
-async function isBooked(db: Db, id: string, payments: Transfer[]): Promise<boolean> {
+async function isBooked(db: Db, id: string, payments: Standing[]): Promise<boolean> {
   try {
     await refuseIfBooked(db, id, payments);
     return false;
@@ -99,10 +104,18 @@ async function isBooked(db: Db, id: string, payments: Transfer[]): Promise<boole
 }
 
 /** One rejected payment among thousands must be on the first page. */
-function troubleFirst(a: Transfer, b: Transfer): number {
-  const rank = ({ status, flaggedAt, returnedMinor }: Transfer): number => {
+function troubleFirst(a: Standing, b: Standing): number {
+  const rank = ({ status, flaggedAt, returnedMinor }: Standing): number => {
     if (status === 'completed') return returnedMinor > 0n ? 0 : 2;
     return status === 'processing' && !flaggedAt ? 1 : 0;
   };
   return rank(a) - rank(b) || Number(a.dueAt) - Number(b.dueAt) || a.id.localeCompare(b.id);
+}
+
+async function inFull(db: Db, payments: Standing[]): Promise<Authorization[]> {
+  const records = await readAuthorizations(
+    db,
+    payments.map(({ id }) => id),
+  );
+  return records.toSorted(troubleFirst);
 }

@@ -1,5 +1,10 @@
 import { and, asc, count, eq, exists, isNull, notExists, sql } from 'drizzle-orm';
-import { AWAITS_RELEASE, authorizations as records } from '../../authorizations/tables.ts';
+import {
+  AWAITS_RELEASE,
+  authorizations as records,
+  columnsNamed,
+  type Authorization,
+} from '../../authorizations/tables.ts';
 import { bankFiles, fileDownloads } from '../../books/tables.ts';
 import type { Db } from '../../db/database.ts';
 import type { Money } from '../../values/money.ts';
@@ -49,4 +54,25 @@ export function untakenFiles(db: Db): Promise<UntakenFile[]> {
     .from(bankFiles)
     .where(and(isNull(voidedAt), notExists(downloads), exists(openPayments)))
     .orderBy(asc(madeAt));
+}
+
+const STANDING = columnsNamed(
+  'id',
+  'status',
+  'heldFor',
+  'isBookedLate',
+  'amountMinor',
+  'currency',
+  'adjustedMinor',
+  'returnedMinor',
+  'approvedAt',
+  'flaggedAt',
+  'resendsStoppedAt',
+  'dueAt',
+);
+export type Standing = Pick<Authorization, keyof typeof STANDING>;
+
+/** Enough to sort and add up a file's payments, which can be thousands. */
+export function standingsIn(db: Db, fileId: string): Promise<Standing[]> {
+  return db.select(STANDING).from(records).where(eq(records.fileId, fileId));
 }

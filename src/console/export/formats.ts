@@ -31,7 +31,8 @@ export function csv(decimalMark: DecimalMark): Format {
     if (column === 'adjustments') return (row) => asText(row.adjustments.map(inWords).join(' | '));
     let write = asText;
     if (DAYS.includes(column)) write = (value) => (/^\d{4}-\d\d-\d\d$/.test(value) ? value : asText(value));
-    if (AMOUNTS.includes(column)) write = (value) => (value.startsWith('-') ? asText(value) : asAmount(value, decimalMark));
+    if (AMOUNTS.includes(column))
+      write = (value) => (value.startsWith('-') ? asText(value) : asAmount(value, decimalMark));
     return (row) => {
       const value = row[column];
       return value ? write(value) : '';
@@ -52,7 +53,15 @@ export function csvOf<Line, Column extends string>(
     extension: 'csv',
     contentType: 'text/csv; charset=utf-8',
     start: `\ufeff${csvLine(columns, delimiter)}`,
-    lines: (rows) => rows.map((row) => csvLine(cells.map((cell) => cell(row)), delimiter)).join(''),
+    lines: (rows) =>
+      rows
+        .map((row) =>
+          csvLine(
+            cells.map((cell) => cell(row)),
+            delimiter,
+          ),
+        )
+        .join(''),
     failure: `${FAILURE}\r\n`,
   };
 }

@@ -84,10 +84,26 @@ export type Row = Record<Exclude<(typeof COLUMNS)[number], 'adjustments'>, strin
 };
 
 /** Through a `Date`, a row's five times would take a fifth of its whole cost. */
-const asIso = (time: Column): SQL<string | null> => sql`to_char(${time} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+const asIso = (time: Column): SQL<string | null> =>
+  sql`to_char(${time} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
 
 const READ = manyRows({
-  ...columnsNamed('id', 'principalId', 'clientId', 'terms', 'status', 'reason', 'statement', 'linkedCard', 'repeatOf', 'sourceAccountId', 'executeOn', 'runId', 'fileId', 'bookedOn'),
+  ...columnsNamed(
+    'id',
+    'principalId',
+    'clientId',
+    'terms',
+    'status',
+    'reason',
+    'statement',
+    'linkedCard',
+    'repeatOf',
+    'sourceAccountId',
+    'executeOn',
+    'runId',
+    'fileId',
+    'bookedOn',
+  ),
   adjustedMinor: sql<string>`${AUTHORIZATION.adjustedMinor}::text`,
   createdAt: asIso(authorizations.createdAt),
   signedAt: asIso(authorizations.signedAt),
@@ -102,13 +118,25 @@ export async function* batchesOf(db: Db, search: Search): AsyncGenerator<Row[]> 
   const people = new Map<string, Person | undefined>();
   for await (const records of readAhead(recordsOf(db, search))) {
     if (people.size > MAX_PEOPLE_KEPT) people.clear();
-    const idsWhere = (holds: (record: Read) => unknown): string[] => records.filter(holds).map(({ id }) => id);
-    const strangers = [...new Set(records.map(({ principalId }) => principalId))].filter((id) => !people.has(id));
+    const idsWhere = (holds: (record: Read) => unknown): string[] =>
+      records.filter(holds).map(({ id }) => id);
+    const strangers = [...new Set(records.map(({ principalId }) => principalId))].filter(
+      (id) => !people.has(id),
+    );
     const [found, adjustments, approvers, tallies] = await Promise.all([
       strangers.length > 0 ? findPeople(db, strangers) : [],
-      adjustmentsOf(db, idsWhere(() => true)),
-      approversOf(db, idsWhere(({ approvedAt }) => approvedAt)),
-      talliesOf(db, idsWhere(({ terms }) => terms.kind === 'run')),
+      adjustmentsOf(
+        db,
+        idsWhere(() => true),
+      ),
+      approversOf(
+        db,
+        idsWhere(({ approvedAt }) => approvedAt),
+      ),
+      talliesOf(
+        db,
+        idsWhere(({ terms }) => terms.kind === 'run'),
+      ),
     ]);
     for (const id of strangers) people.set(id, undefined);
     for (const person of found) people.set(person.id, person);

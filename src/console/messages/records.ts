@@ -2,7 +2,7 @@ import { REASON_MESSAGES, moneyWhileHeld } from '../../authorizations/messages.t
 import { moneyBackOf } from '../../authorizations/money-back.ts';
 import type { Hold, Status } from '../../authorizations/status.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
-import { badgeOf, type Badge } from '../../pages/messages.ts';
+import { badgeOf, type Badge, type Badged } from '../../pages/messages.ts';
 import type { Answer } from '../../payments/reconcile.ts';
 import type { Relation } from '../../requests/duplicates.ts';
 import { displayDay } from '../../values/calendar-date.ts';
@@ -62,7 +62,7 @@ export const RELATION_LABELS: Record<Relation, string> = {
 };
 
 /** Two states that call for something else than their status suggests get a badge of their own. */
-export function consoleBadgeOf(record: Authorization): Badge {
+export function consoleBadgeOf(record: Badged & Pick<Authorization, 'flaggedAt' | 'approvedAt'>): Badge {
   if (record.status === 'processing' && record.flaggedAt) return { label: 'Flagged', tone: 'danger' };
   if (record.status === 'pending' && record.approvedAt)
     return { label: 'Approved, not paid yet', tone: 'warning' };

@@ -1,11 +1,10 @@
-import { stringify } from 'csv-stringify/sync';
 import type { Core } from '../../authorizations/core.ts';
-import { cellsOf, FIELDS } from '../../payees/rows.ts';
+import { cellsOf, FIELDS, type Cells } from '../../payees/rows.ts';
 import { searchPayees } from '../../payees/search.ts';
-import { asText } from '../export/formats.ts';
+import { asText, csvOf } from '../export/formats.ts';
 
 const PAGE_SIZE = 2000;
-const OPTIONS = { record_delimiter: 'windows', quoted_match: /[,;\t]/ };
+const FORMAT = csvOf(FIELDS, '.', (field) => (cells: Cells) => toCell(cells[field] ?? ''));
 
 /** An apostrophe where `asText` puts one, before a formula or a number. */
 const GUARD = /(?<=^|[,;])'(?='*[\s"]*[=+\-@＝＋－＠])|^'(?='*[\s(]*[.,]?\d)/g;
@@ -21,15 +20,14 @@ export function fromCell(cell: string): string {
 
 /** The whole directory, in pieces. Accounts at a provider are left out: only the policy file can name them. */
 export async function* directoryAsCsv({ db, policy }: Pick<Core, 'db' | 'policy'>): AsyncGenerator<string> {
-  yield stringify([[...FIELDS]], { ...OPTIONS, bom: true });
+  yield FORMAT.start;
   let cursor: string | undefined;
   do {
     const page = await searchPayees(db, policy.payees, { cursor, limit: PAGE_SIZE });
     const rows = page.items
       .filter(({ payee }) => !('destination' in payee))
-      .map(({ id, payee }) => cellsOf(id, payee))
-      .map((cells) => FIELDS.map((field) => toCell(cells[field] ?? '')));
-    yield stringify(rows, OPTIONS);
+      .map(({ id, payee }) => cellsOf(id, payee));
+    yield FORMAT.lines(rows);
     cursor = page.nextCursor;
   } while (cursor !== undefined);
 }
