@@ -30,7 +30,7 @@ test('each migration is dated after the one before, or existing databases would 
 });
 
 describe('a database of version 0.1.0', () => {
-  async function oldDatabase() {
+  async function oldDatabase(migrated = 2) {
     const url = await createDatabase(process.env.TEST_POSTGRES_URL!);
     const [sql, database] = [postgres(url, { max: 1, onnotice() {} }), openPostgres(url)];
     const migrationsFolder = await mkdtemp(join(tmpdir(), 'countersign-migrations-'));
@@ -40,7 +40,7 @@ describe('a database of version 0.1.0', () => {
     await cp(packagePath('drizzle'), migrationsFolder, { recursive: true });
     const journalFile = join(migrationsFolder, 'meta/_journal.json');
     const journal = JSON.parse(await readFile(journalFile, 'utf8'));
-    await writeFile(journalFile, JSON.stringify({ ...journal, entries: journal.entries.slice(0, 2) }));
+    await writeFile(journalFile, JSON.stringify({ ...journal, entries: journal.entries.slice(0, migrated) }));
     await migrate(drizzle(sql), { migrationsFolder });
     await sql`
       insert into authorizations (id, principal_id, client_id, terms, created_at, fingerprint, needs_approval,
@@ -61,6 +61,35 @@ describe('a database of version 0.1.0', () => {
     expect(await migrationState(database.db)).toEqual({ pending: 0, unknown: 0 });
     expect(await records()).toMatchObject(before);
     expect(await openAuthorizations(database.db, 'alice')).toMatchObject([{ id: 'open' }]);
+  });
+
+  test('or of a later one gets what search and the exceptions now look up', async () => {
+    const { sql, database } = await oldDatabase(14);
+    await sql`
+      insert into authorizations (id, principal_id, client_id, terms, created_at, fingerprint, needs_approval, status,
+        reason, stage, failed_assertions, sends, expires_at, signed_at, due_at, finished_at, source_account_id,
+        payee_name_key, payee_account)
+      select id, 'alice', 'agent', '{"payee":{"iban":"DE1"}}', now(), '', false, 'completed', 'paid', 3, 0, 1, now(),
+        now(), now(), now(), 'main', 'acme', 'iban:DE1'
+      from unnest(array['booked', 'unbooked']) as id`;
+    await sql`
+      insert into bank_entries (id, statement_id, account_id, is_final, day, is_debit, amount_minor, currency,
+        charges_minor, entry_minor, text, is_return, identity, movement, authorization_id)
+      select text, '', 'main', true, now(), true, 1, 'EUR', 0, 1, text, false, text, text, payment
+      from (values ('Rent, ours', 'booked'), ('RENT March', null), ('Tax', null)) as entry (text, payment)`;
+    await sql`insert into bank_rules (id, account_id, label, words, added_at) values ('rule', 'main', '', 'rent', now())`;
+
+    await database.migrate();
+
+    const valuesOf = async (query: string) => [...(await sql.unsafe(query).values())];
+    expect(await valuesOf('select * from past_payees')).toEqual([['acme', 'iban:DE1', 'DE1']]);
+    expect(await valuesOf('select authorization_id from payments_to_check order by 1')).toEqual([
+      ['booked'],
+      ['unbooked'],
+    ]);
+    expect(await valuesOf('select id, rule_ids from bank_entries where rule_ids is not null')).toEqual([
+      ['RENT March', ['rule']],
+    ]);
   });
 
   test('is left as it is while a long reader, such as a backup, has the records', async () => {

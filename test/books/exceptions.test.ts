@@ -1,8 +1,11 @@
+import { eq } from 'drizzle-orm';
 import { describe, expect, test } from 'vitest';
 import { countExceptions, listExceptions } from '../../src/books/exceptions/list.ts';
 import { flagOverdueAtBank, messageIdOf } from '../../src/books/files.ts';
 import { rulesOf } from '../../src/books/rules.ts';
 import { suggestDebits } from '../../src/books/suggestions.ts';
+import { paymentsToCheck } from '../../src/books/tables.ts';
+import { sweep } from '../../src/jobs/handlers.ts';
 import { ruleWarning } from '../../src/operations/bank-rules.ts';
 import { openProposals } from '../../src/operations/proposals.ts';
 import { DAY_SECONDS } from '../../src/values/clock.ts';
@@ -20,6 +23,24 @@ describe('a debit', () => {
     expect(await kinds()).toEqual([]);
     await book(payment.credit(1));
     expect(await kinds()).toEqual([]);
+  });
+
+  test('that is as signed is not looked at again, until another entry names its payment', async () => {
+    const { pay, book, kinds, account } = await newLedger();
+    const toCheck = async () => {
+      const rows = await core.db
+        .select()
+        .from(paymentsToCheck)
+        .where(eq(paymentsToCheck.accountId, account.id));
+      return [...new Set(rows.map(({ authorizationId }) => authorizationId))];
+    };
+    const [once, twice] = [await pay(), await pay('20.00')];
+    await book(once.debit(), twice.debit());
+    await sweep(core);
+    expect(await toCheck()).toEqual([]);
+    await book(twice.debit(1));
+    expect(await kinds()).toEqual(['booked_twice']);
+    expect(await toCheck()).toEqual([twice.id]);
   });
 
   test.each([
@@ -444,4 +465,20 @@ test('a payment is overdue until a statement shows it', async () => {
   expect(await kinds()).toEqual(['overdue']);
   await book(payment.debit());
   expect([await kinds(), (await stored(payment.id)).status]).toEqual([[], 'completed']);
+});
+
+test('pages of one kind, or of all, follow on from each other', async () => {
+  const { pay, book, foreign, account, open } = await newLedger();
+  const payment = await pay();
+  await book(
+    payment.debit(),
+    payment.debit(1),
+    ...['1.00', '2.00', '3.00', '4.00'].map((amount) => foreign(amount)),
+  );
+  const all = await open();
+  const page = (offset: number, kind?: 'unauthorized') =>
+    listExceptions(core, { accountId: account.id, kind }, { limit: 2, offset });
+  expect(all).toHaveLength(5);
+  expect([...(await page(0)), ...(await page(2)), ...(await page(4))]).toEqual(all);
+  expect(await page(2, 'unauthorized')).toEqual(all.slice(3));
 });

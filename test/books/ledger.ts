@@ -1,5 +1,6 @@
 import { endToEndId, type Transfer } from '../../src/authorizations/terms.ts';
 import { listExceptions } from '../../src/books/exceptions/list.ts';
+import { strikeOutPaymentsInOrder } from '../../src/books/exceptions/to-check.ts';
 import { messageIdOf } from '../../src/books/files.ts';
 import type { Action } from '../../src/operations/actions.ts';
 import { openProposals } from '../../src/operations/proposals.ts';
@@ -30,7 +31,11 @@ export async function openLedgers() {
   async function newLedger() {
     const own = await books.newFileAccount();
     const { account, iban, importFile } = own;
-    const open = () => listExceptions(core, { accountId: account.id }, { limit: 100 });
+    /** After the sweep's part, so that each test also shows that it hides nothing, then or later. */
+    async function open() {
+      await strikeOutPaymentsInOrder(core.db);
+      return listExceptions(core, { accountId: account.id }, { limit: 100 });
+    }
     const statement = (more: Partial<StatementInput>, options?: Parameters<typeof camt>[1]) =>
       importFile(camt({ account: iban, ...more }, options));
 

@@ -1,6 +1,8 @@
 import { parse } from 'csv-parse/sync';
+import { stringify } from 'csv-stringify/sync';
+import * as fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { csv, JSON_LINES } from '../../src/console/export/formats.ts';
+import { csv, csvOf, JSON_LINES } from '../../src/console/export/formats.ts';
 import type { Row } from '../../src/console/export/rows.ts';
 import { startExport } from '../../src/console/export/stream.ts';
 import type { Session } from '../../src/identity/sessions.ts';
@@ -83,6 +85,26 @@ test.each([
   const format = csv('.');
   const row = { reference, adjustments: [] } as unknown as Row;
   expect(rowsOf(format.start + format.lines([row]))).toMatchObject([{ reference: cell }]);
+});
+
+test.each([
+  ['.', ','],
+  [',', ';'],
+] as const)('with %j for decimals, any text is written as csv-stringify writes it', (mark, delimiter) => {
+  const format = csvOf(
+    ['a', 'b'] as const,
+    mark,
+    (column) => (row: Record<'a' | 'b', string>) => row[column],
+  );
+  const text = fc.string({ unit: fc.constantFrom(...'a ä",;\t\r\n\'\\') });
+  const options = { delimiter, record_delimiter: 'windows', quoted_match: /[,;\t\r\n]/ };
+  fc.assert(
+    fc.property(fc.array(fc.record({ a: text, b: text })), (rows) => {
+      expect(format.start + format.lines(rows)).toBe(
+        stringify([['a', 'b'], ...rows.map(({ a, b }) => [a, b])], { ...options, bom: true }),
+      );
+    }),
+  );
 });
 
 test.each([

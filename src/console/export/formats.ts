@@ -40,7 +40,7 @@ export function csv(decimalMark: DecimalMark): Format {
   });
 }
 
-export type Cell<Line> = (row: Line) => string;
+type Cell<Line> = (row: Line) => string;
 
 /** Spreadsheets that write decimals with a comma expect semicolons, and would read 1.250 dinars as 1250. */
 export function csvOf<Line, Column extends string>(
