@@ -24,7 +24,7 @@ with booking as (
     (array['Rent ', 'Card ', 'Tax '])[1 + amount_minor % 3] || substr(external_key, 5), 1
   from authorizations where external_key like '%0'
 ), placed as (
-  select *, 'import_' || md5(((now() at time zone 'UTC')::date - day)::text) || '.0' as statement_id,
+  select *, 'import_' || md5(day::text) || '.0' as statement_id,
     row_number() over (partition by day) as place,
     day || ' debit ' || coalesce(authorization_id, md5(text)) as identity
   from booking

@@ -48,7 +48,7 @@ export function payeeOf(number: number): { name: string; iban: string } {
   };
 }
 
-/** Records are numbered from 1, files from 0 by their week, and imports from 0 by their day. */
-export function idOf(prefix: 'auth' | 'file' | 'import' | 'adj' | 'card', number: number): string {
+/** Records are numbered from 1, and files from 0 by their week. */
+export function idOf(prefix: 'auth' | 'file' | 'adj', number: number): string {
   return `${prefix}_${hash('md5', String(number))}`;
 }

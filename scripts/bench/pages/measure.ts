@@ -1,7 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { recordPath } from '../../../src/console/paths.ts';
 import { callTool } from '../calls.ts';
-import { BUSIEST } from '../history/cast.ts';
 import { median, p99 } from '../load.ts';
 import type { Figure, Rig } from '../rig.ts';
 import { COMPARED, PAGES, type Address } from './pages.ts';
@@ -101,7 +100,7 @@ function toolCase(tool: string, name: string, argumentsFor: Arguments): Case {
     async prepare(round) {
       const args = await argumentsFor(round);
       return async () => {
-        const { status, body } = await callTool(round.port, round.tokens[BUSIEST]!, tool, args);
+        const { status, body } = await callTool(round.port, round.token, tool, args);
         if (status !== 200 || !body.includes('structuredContent') || body.includes('"isError":true'))
           throw new Error(`${tool} answered ${status}: ${body}`);
         return body;

@@ -26,8 +26,8 @@ const cursorAt = (days: number) => `${Date.parse(daysAgo(days))}.${idOf('auth', 
 const monthFrom = (days: number) => ({ from: daysAgo(days + 30), to: daysAgo(days) });
 const anyMonth = ({ pick }: Round) => daysAgo(31 + pick(300)).slice(0, 7);
 const anyAmount = ({ pick }: Round) => ((500 + pick(10_000)) / 100).toFixed(2);
-const anyFile = ({ pick }: Round) => filePath(idOf('file', pick(52)));
-const anyImport = ({ pick }: Round) => importPath(idOf('import', 2 + pick(360)));
+const anyFile = ({ pick, files }: Round) => filePath(files[pick(files.length)]!);
+const anyImport = ({ pick, imports }: Round) => importPath(imports[pick(imports.length)]!);
 const busiestPayee = payeeOf(BUSIEST);
 
 /** These must also take at most twice as long with ten times the records. */
@@ -68,7 +68,7 @@ export const PAGES: Record<string, Record<string, Address>> = {
     'search by part of many names': () => list({ q: '*ight' }),
     'search by part of an IBAN': ({ pick }) => list({ payee: `*${payeeOf(pick(PAYEES)).iban.slice(-8)}` }),
     'search inside names that finds nothing': ({ pick }) => list({ q: `*nobody ${pick(1000)}` }),
-    'search by word of every reference': () => list({ q: 'Order' }),
+    'search for a word of every reference': () => list({ q: 'Order' }),
     'search by part of a number': ({ pick, records }) => list({ q: String(1 + pick(records / 10)) }),
     'search by whole invoice': ({ pick, records }) => list({ external_id: `INV-${1 + pick(records)}` }),
     'search by id': ({ anyRecord }) => list({ q: anyRecord }),

@@ -22,6 +22,8 @@ export async function stageOn(side: Side, tokens: string[]) {
     select id from authorizations where principal_id = ${personId(BUSIEST)} and status = 'completed'
       and id not in (select authorization_id from cards) order by id limit 1000`;
   const [{ size } = { size: '0' }] = await sql`select max(size) as size from audit_checkpoints`;
+  const idsIn = async (table: string) =>
+    (await sql<{ id: string }[]>`select id from ${sql(table)}`).map(({ id }) => id);
   const call = (name: string, args: object) => recordFrom(server.port, token, name, args);
 
   const transfer = (more: object = {}) => ({
@@ -44,12 +46,14 @@ export async function stageOn(side: Side, tokens: string[]) {
     principals: tokens.length,
     events: Number(size),
     port: server.port,
-    tokens,
+    token,
     operator: await operatorAt(side),
     person: await visitorAt(side, `user-${BUSIEST}`),
     personId,
     /** Some of the person's completed payments. */
     paid: paid.map(({ id }) => id),
+    files: await idsIn('bank_files'),
+    imports: await idsIn('bank_imports'),
     transfer,
     run,
     pending: async (more?: object) => (await call('request_transfer', transfer(more))).id,
@@ -71,13 +75,9 @@ export async function stageOn(side: Side, tokens: string[]) {
       ),
     /** Leaves the next case no open request and no card of this one's. */
     async clear() {
-      const open = await sql<{ id: string; subject: string }[]>`
-        select id, terms #>> '{principal,subject}' as subject from authorizations
-        where finished_at is null and status = 'pending' and run_id is null`;
-      for (const { id, subject } of open)
-        await recordFrom(server.port, tokens[Number(subject.replace('user-', ''))]!, 'cancel_authorization', {
-          id,
-        });
+      const open =
+        await sql`select id from authorizations where finished_at is null and status = 'pending' and run_id is null`;
+      for (const { id } of open) await call('cancel_authorization', { id });
       await sql`delete from cards`;
     },
     close: () => Promise.all([sql.end(), database.close()]),
