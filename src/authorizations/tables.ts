@@ -50,13 +50,13 @@ export const SEARCHED_TEXT = sql`${INVOICE_TEXT} || ${searchForms('payee,address
 export const SEARCHED_TRIGRAMS = sql`trigrams(${SEARCHED_TEXT})`;
 export const BOOKING_DATE = sql`(statement ->> 'bookingDate')`;
 
-/** The sum of a record's adjustments of these kinds, less their reversals. */
+/** The sum of a record's adjustments of these kinds, less their reversals. A late booking is money that left. */
 function cameBack(kinds: string): SQL<bigint> {
   return sql
     .raw(
-      `(case when authorizations.status = 'completed' then (
+      `(case when authorizations.finished_at is not null then (
     select coalesce(sum(case when kind like 'reversed%' then -back.amount_minor else back.amount_minor end), 0)
-    from adjustments back where back.authorization_id = authorizations.id and kind like '${kinds}') else 0 end)::bigint`,
+    from adjustments back where back.authorization_id = authorizations.id and kind like '${kinds}' and kind <> 'late_booking') else 0 end)::bigint`,
     )
     .mapWith(BigInt);
 }
@@ -66,9 +66,10 @@ const RETURNED = cameBack('%return');
 /** Paid, and not returned in full. A refund or a chargeback leaves a payment made. */
 export const STAYS_PAID = sql`(authorizations.status = 'completed' and ${RETURNED} < authorizations.amount_minor)`;
 
-/** It ended as unpaid, and the bank booked it all the same. */
+/** It ended as unpaid, the bank booked it all the same, and has not returned it in full. */
 const BOOKED_LATE = sql<boolean>`(case when authorizations.finished_at is not null and authorizations.status <> 'completed' then (
-  select true from adjustments late where late.authorization_id = authorizations.id and kind = 'late_booking' limit 1) is not null
+  select true from adjustments late where late.authorization_id = authorizations.id and kind = 'late_booking'
+    and ${RETURNED} < authorizations.amount_minor limit 1) is not null
   else false end)`;
 
 /** An imported statement has the last word. Otherwise it is the day that the provider or an operator gave, if any. */

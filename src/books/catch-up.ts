@@ -8,6 +8,7 @@ import type { Db, Tx } from '../db/database.ts';
 import {
   adjustmentsOf,
   FROM_STATEMENT,
+  wasPaid,
   type Adjustment,
   type NewAdjustment,
 } from '../payments/adjustments.ts';
@@ -73,6 +74,7 @@ export async function catchUp(core: Core, tx: Tx, authorizationIds: string[]): P
     await flagAll(core, tx, inDoubt);
 
     // In rounds, because a payment may lack several adjustments, and each must see the record as the last one left it.
+    const returned = new Set<string>();
     for (let behind = records; behind.length > 0;) {
       const recorded = await adjustmentsOf(
         tx,
@@ -85,10 +87,13 @@ export async function catchUp(core: Core, tx: Tx, authorizationIds: string[]): P
       });
       if (changes.length === 0) break;
       await applyUnderLock(core, tx, changes);
-      for (const { news } of changes)
-        effects[news.adjustment.kind === 'late_booking' ? 'bookedLate' : 'returned'] += 1;
+      for (const { record, news } of changes) {
+        if (news.adjustment.kind === 'late_booking') effects.bookedLate += 1;
+        else returned.add(record.id);
+      }
       behind = await read(changes.map(({ record }) => record.id));
     }
+    effects.returned += returned.size;
   }
   return effects;
 }
@@ -139,14 +144,18 @@ function adjustmentOf(
   const { minor: signed } = moneyOf(record.terms);
   const debits = entries.filter(({ isDebit }) => isDebit);
   const reference = `${FROM_STATEMENT}${earlier.length + 1}`;
-  if (record.status !== 'completed') {
+  if (!wasPaid(record, earlier)) {
     const isPaid = debits.length > 0 || reading.kind === 'settled';
-    return isPaid && record.finishedAt && !record.isBookedLate
+    return isPaid && record.finishedAt
       ? { kind: 'late_booking', amountMinor: signed, bookingDate: debits[0]?.day ?? null, reference }
       : undefined;
   }
 
-  const change = nextChangeOf(record, entries, earlier);
+  const change = nextChangeOf(
+    record,
+    entries,
+    earlier.filter(({ kind }) => kind !== 'late_booking'),
+  );
   if (!change) return undefined;
   const { minor, day: bookingDate } = change;
   return minor > 0n

@@ -23,6 +23,7 @@ import {
   AUTHORIZATION,
   AWAITS_RELEASE,
   authorizations,
+  STANDS,
   type Authorization,
 } from '../authorizations/tables.ts';
 import { isTransfer, releasedOrderOf, type Transfer } from '../authorizations/terms.ts';
@@ -185,7 +186,9 @@ export async function handOut(
 
 /** Or one whose invoice has turned out to be paid, as when the voided file that it replaces is booked after all. */
 export async function holdsStoppedPayment(db: Db, fileId: string): Promise<boolean> {
-  const isDouble = sql`authorizations.id in (select other_id from double_payments where resolved_at is null)`;
+  const isDouble = sql`authorizations.id in (
+    select other_id from double_payments join authorizations on authorizations.id = authorization_id
+    where resolved_at is null and ${STANDS})`;
   // Its records are marked only after a freeze has committed, and after a crash only by the sweep.
   const isFrozen = sql`exists (select from ${freezes} where ${covers(authorizations)})`;
   const isStopped = or(

@@ -8,7 +8,7 @@ interface Change {
   minor: bigint;
 }
 
-/** The next return or reversal that a completed payment's record lacks. Takes its entries oldest first. */
+/** The next return or reversal that a paid payment's record lacks. Takes its entries oldest first. */
 export function nextChangeOf(
   record: Transfer,
   entries: EntryRow[],

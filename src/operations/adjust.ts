@@ -19,7 +19,8 @@ export async function planAdjustment(core: Core, action: ActionOf<'adjust'>): Pr
     ...about(record),
     async run(tx, { actor }) {
       const current = await recordOf(tx, action);
-      if (current.status === 'completed' && !isReversal(kind)) refuseMoreThanWasPaid(current, money);
+      const wasPaid = current.status === 'completed' || current.isBookedLate;
+      if (wasPaid && !isReversal(kind)) refuseMoreThanWasPaid(current, money);
       await appendAdjustment(
         core,
         tx,

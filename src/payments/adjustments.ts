@@ -33,6 +33,11 @@ export function adjustmentsOf(db: Db, authorizationIds: string[]): Promise<Adjus
     .orderBy(asc(adjustments.recordedAt));
 }
 
+/** Whether its money left, and so can come back. */
+export function wasPaid({ status }: Authorization, earlier: readonly Adjustment[]): boolean {
+  return status === 'completed' || earlier.some(({ kind }) => kind === 'late_booking');
+}
+
 /** What has come back and stayed back. */
 function netOf(list: readonly Adjustment[]): bigint {
   return list.reduce(
@@ -58,16 +63,14 @@ export async function appendAdjustment(
   facts: NewAdjustment,
   actor: Actor,
 ): Promise<void> {
+  const { id: authorizationId, principalId } = record;
+  const earlier = await adjustmentsOf(tx, [authorizationId]);
   const isFitting =
-    facts.kind === 'late_booking'
-      ? record.finishedAt && record.status !== 'completed'
-      : record.status === 'completed';
+    facts.kind === 'late_booking' ? record.finishedAt && !wasPaid(record, earlier) : wasPaid(record, earlier);
   if (!isFitting || !isTransfer(record)) {
     throw new Refusal('not_paid', 'Only a completed transfer can be adjusted.', 'Reload the record.');
   }
-  const { id: authorizationId, principalId } = record;
   const { minor: amountMinor, currency } = moneyOf(record.terms);
-  const earlier = await adjustmentsOf(tx, [authorizationId]);
   refuseRepeat(earlier, facts);
   // By kind, because a payment that was refunded can still be charged back.
   const standing = netOf(familyOf(earlier, facts));

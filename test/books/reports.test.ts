@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { statusesOf } from '../../src/books/statuses.ts';
 import { pain002 } from '../iso20022/files.ts';
-import { openScenes, type Scene } from './scene.ts';
+import { openScenes, WEDNESDAY, type Scene } from './scene.ts';
 
 const { newScene, core } = await openScenes();
 const rejected = (...reasons: string[]) => ({ status: 'RJCT', reasons });
@@ -108,6 +108,42 @@ test.each<[string, (scene: Scene) => string[], string[]]>([
 ])('%s', async (_case, filesOf, states) => {
   const scene = await newScene(2);
   expect(await scene.after(...filesOf(scene))).toEqual(states);
+});
+
+test('a rejected payment that the bank books and then returns leaves its invoice free', async () => {
+  const s = await newScene(1);
+  await s.after(s.reportOn(0, rejected('AC04')));
+  expect(await s.after(s.statement([s.debit(0)]))).toEqual(['booked late']);
+  expect(await s.isInvoiceFree(0)).toBe(false);
+
+  const entries = [s.debit(0), s.credit(0)];
+  expect(await s.after(s.statement(entries), s.statement(entries))).toEqual(['returned 1050']);
+  expect((await s.read(s.ids[0]!)).next_step).not.toContain('paid after all');
+  expect((await s.payer.person.open(`/confirm/${s.ids[0]}`)).text).toContain('This payment was returned');
+
+  const reversal = s.debit(0, { day: WEDNESDAY }, { returnReason: 'AC04' });
+  expect(await s.after(s.statement([reversal]))).toEqual(['booked late']);
+  expect(await s.isInvoiceFree(0)).toBe(false);
+  await s.after(s.statement([s.credit(0, { day: '2027-03-04' })]));
+  expect(await s.isInvoiceFree(0)).toBe(true);
+});
+
+test('that booking and its return do not keep back the file that pays the invoice again', async () => {
+  let line: Record<string, unknown>;
+  const s = await newScene(1, (own) => [(line = own.lines(1)[0]!)]);
+  await s.after(s.reportOn(0, rejected('AC04')));
+  await s.sign([line!]);
+  const replacement = await s.makeFile();
+  await s.after(s.statement([s.debit(0)]));
+  await expect(s.download(replacement)).rejects.toMatchObject({ code: 'file_stopped' });
+  await s.after(s.statement([s.credit(0)]));
+  expect(String(await s.download(replacement))).toContain('<CdtTrfTxInf>');
+});
+
+test('an import counts a payment once, however often its money moved', async () => {
+  const s = await newScene(1);
+  const reversal = s.debit(0, { day: WEDNESDAY }, { returnReason: 'AC04' });
+  expect(await s.importFile(s.statement([s.debit(0), s.credit(0), reversal]))).toMatchObject({ returned: 1 });
 });
 
 test('a name check rejects nothing, and stands only on the payment that it is about', async () => {
