@@ -1,5 +1,5 @@
-// Which day of each account's transaction list comes next.
-import { and, eq, like, max, min, sql } from 'drizzle-orm';
+// Which days of each account's transaction list are still to be imported.
+import { and, eq, like, min, sql } from 'drizzle-orm';
 import { SYSTEM } from '../audit/events.ts';
 import type { Core } from '../authorizations/core.ts';
 import { authorizations } from '../authorizations/tables.ts';
@@ -18,42 +18,65 @@ export const FETCHED = 'Transaction list of ';
 /** `db` may be a transaction. */
 export type Books = Pick<Core, 'db' | 'policy' | 'clock' | 'providers'>;
 
-export interface DueDay {
+/** Days in a row that have ended, and are not imported. */
+export interface MissingDays {
   accountId: string;
-  day: string;
-  /** How far the list could be by now. */
-  lastEnded: string;
+  first: string;
+  last: string;
+  /** They are more than the latest day, which has had no time to fail yet. */
+  isBehind: boolean;
+  /** False until the account's list has one day, from which all later ones count. */
+  hasBegun: boolean;
 }
 
-export async function dueDays(books: Books): Promise<DueDay[]> {
-  const due = [];
-  for (const account of books.policy.accounts.values()) due.push(await dueDayOf(books, account));
-  return due.filter((one) => one !== undefined);
+export async function allMissingDays(books: Books): Promise<MissingDays[]> {
+  const missing = [];
+  for (const account of books.policy.accounts.values())
+    missing.push(...(await missingDaysOf(books, account)));
+  return missing;
 }
 
-/** The day after the last that was fetched, once it has ended. The first is the day of the first payment, or else yesterday. */
-export async function dueDayOf(
-  { db, clock, providers }: Books,
-  { source: { id: accountId, time_zone }, provider }: AccountPolicy,
-): Promise<DueDay | undefined> {
-  if (!findRail(providers, provider)?.transactions) return undefined;
-  const lastEnded = addDays(dayIn(time_zone, addSeconds(clock(), -SETTLING_SECONDS)), -1);
-  const [fetched] = await db
-    .select({ last: max(bankStatements.toDay) })
+/** Oldest first. The list begins on the day of the account's first payment, or else yesterday. */
+export async function missingDaysOf(books: Books, account: AccountPolicy): Promise<MissingDays[]> {
+  const { id: accountId, time_zone: zone } = account.source;
+  if (!findRail(books.providers, account.provider)?.transactions) return [];
+  const lastEnded = addDays(dayIn(zone, addSeconds(books.clock(), -SETTLING_SECONDS)), -1);
+  const fetched = await fetchedDays(books, accountId);
+  const daysFrom = (first: string, last: string): MissingDays[] =>
+    first <= last
+      ? [{ accountId, first, last, isBehind: first < lastEnded, hasBegun: fetched.length > 0 }]
+      : [];
+
+  if (fetched.length > 0)
+    return fetched.flatMap((day, place) => {
+      const next = fetched[place + 1];
+      return daysFrom(addDays(day, 1), next ? addDays(next, -1) : lastEnded);
+    });
+  const firstPaid = await firstPaymentDay(books, account);
+  return daysFrom(firstPaid && firstPaid < lastEnded ? firstPaid : lastEnded, lastEnded);
+}
+
+async function fetchedDays({ db }: Books, accountId: string): Promise<string[]> {
+  const rows = await db
+    .select({ day: bankStatements.toDay })
     .from(bankStatements)
     // The name alone would not do, because an uploaded statement chooses its own.
     .innerJoin(
       bankImports,
       and(eq(bankImports.id, bankStatements.importId), eq(bankImports.signedBy, SYSTEM)),
     )
-    .where(and(eq(bankStatements.accountId, accountId), like(bankStatements.name, `${FETCHED}%`)));
-  if (fetched?.last)
-    return fetched.last < lastEnded ? { accountId, day: addDays(fetched.last, 1), lastEnded } : undefined;
+    .where(and(eq(bankStatements.accountId, accountId), like(bankStatements.name, `${FETCHED}%`)))
+    .orderBy(bankStatements.toDay);
+  return rows.flatMap(({ day }) => day ?? []);
+}
 
+async function firstPaymentDay(
+  { db }: Books,
+  { source, provider }: AccountPolicy,
+): Promise<string | undefined> {
   const [paid] = await db
     .select({ first: min(authorizations.processingAt) })
     .from(authorizations)
-    .where(and(eq(authorizations.sourceAccountId, accountId), sql`terms ->> 'provider' = ${provider}`));
-  const first = paid?.first && dayIn(time_zone, paid.first);
-  return { accountId, day: first && first < lastEnded ? first : lastEnded, lastEnded };
+    .where(and(eq(authorizations.sourceAccountId, source.id), sql`terms ->> 'provider' = ${provider}`));
+  return paid?.first ? dayIn(source.time_zone, paid.first) : undefined;
 }

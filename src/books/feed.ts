@@ -7,7 +7,7 @@ import { SYSTEM } from '../audit/events.ts';
 import { pauseOf, providerDeadline, type Core } from '../authorizations/core.ts';
 import { endToEndId } from '../authorizations/terms.ts';
 import type { Entry, Detail, Piece, Statement } from '../iso20022/documents.ts';
-import type { SourceAccount } from '../policy/policy.ts';
+import type { AccountPolicy, SourceAccount } from '../policy/policy.ts';
 import type { BankTransaction, TransactionPage } from '../providers/bank-services.ts';
 import { findRail } from '../providers/choose.ts';
 import type { Rail } from '../providers/contract.ts';
@@ -16,7 +16,7 @@ import { canonicalDigest } from '../values/digest.ts';
 import { isId } from '../values/ids.ts';
 import { printable } from '../values/printable.ts';
 import { spanOfDay } from '../values/time-zone.ts';
-import { dueDayOf, dueDays, FETCHED } from './feed-days.ts';
+import { allMissingDays, FETCHED, missingDaysOf } from './feed-days.ts';
 import { applyImport, lockBooks } from './import.ts';
 import { NO_DETAIL } from './match.ts';
 import { bankImports } from './tables.ts';
@@ -30,21 +30,36 @@ const MAX_PAUSE_SECONDS = 2 * MINUTE_SECONDS;
 const MAX_PAGES = 10_000;
 const MAX_PAUSES_FOR_A_CALL = 3;
 const ENTRIES_AT_ONCE = 500;
+const MAX_TEXT_LENGTH = 500;
 
 export async function scheduleFetches(core: Core): Promise<void> {
-  for (const { accountId } of await dueDays(core)) {
+  for (const accountId of new Set((await allMissingDays(core)).map((days) => days.accountId))) {
     const provider = core.policy.accounts.get(accountId)?.provider;
     await core.jobs.enqueue(core.db, 'fetch-transactions', accountId, BETWEEN_ATTEMPTS_SECONDS, provider);
   }
 }
 
-/** Imports the first day that the books lack, and leaves a job for the next. Safe on two replicas at once. */
+/**
+ * Imports the oldest day that the books lack, and leaves a job for the next. If that day fails, the newest is
+ * imported instead, so that one day which can't be read hides no later debit. Safe on two replicas at once.
+ */
 export async function fetchTransactions(core: Core, accountId: string): Promise<void> {
   const account = core.policy.accounts.get(accountId);
   const rail = account && findRail(core.providers, account.provider);
-  const day = account && (await dueDayOf(core, account))?.day;
-  if (!rail || !account || !day) return;
+  const missing = account ? await missingDaysOf(core, account) : [];
+  const [oldest, newestDay] = [missing[0], missing.at(-1)?.last];
+  if (!rail || !account || !oldest || !newestDay) return;
+  try {
+    await importDay(core, rail, account, oldest.first);
+  } catch (error) {
+    if (oldest.hasBegun && newestDay !== oldest.first) await importDay(core, rail, account, newestDay);
+    throw error;
+  }
+}
+
+async function importDay(core: Core, rail: Rail, account: AccountPolicy, day: string): Promise<void> {
   const { source } = account;
+  const accountId = source.id;
   const { statement, transactions } = await readDay(core, rail, source, day);
 
   const text = JSON.stringify(transactions, (_key, value: unknown) =>
@@ -65,7 +80,7 @@ export async function fetchTransactions(core: Core, accountId: string): Promise<
     const kept = { name: statement.id, gzip: gzipSync(text), total: transactions.length };
     await tx.insert(bankImports).values({ ...head, ...kept, uploadedAt: now, signedAt: now });
     await applyImport(core, tx, head, { pieces, isOwn: () => true });
-    if (await dueDayOf({ ...core, db: tx }, account))
+    if ((await missingDaysOf({ ...core, db: tx }, account)).length > 0)
       await core.jobs.enqueue(tx, 'fetch-transactions', accountId, 0, rail.id);
   });
 }
@@ -138,7 +153,7 @@ function entryOf(transaction: BankTransaction, day: string): Entry {
       name: counterparty?.name && printable(counterparty.name),
       account: counterparty?.account,
     },
-    text: printable(transaction.text).slice(0, 500),
+    text: printable(transaction.text.slice(0, MAX_TEXT_LENGTH)),
     isReturn: transaction.isReturn ?? false,
     category,
   };

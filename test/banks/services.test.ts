@@ -12,6 +12,7 @@ import { syncFromProvider } from '../../src/payments/sync.ts';
 import type { BankTransaction, Rehearsal } from '../../src/providers/bank-services.ts';
 import type { PaymentState, Rail } from '../../src/providers/contract.ts';
 import { rehearse } from '../../src/providers/rehearsal.ts';
+import { displayDay } from '../../src/values/calendar-date.ts';
 import { DAY_SECONDS } from '../../src/values/clock.ts';
 import { startOfDay } from '../../src/values/time-zone.ts';
 import { openCompany } from '../accounts/company.ts';
@@ -180,6 +181,63 @@ test('two replicas import a day once, by the account’s zone, and a pause does 
   );
   expect(imports.map(({ name }) => name)).toEqual([`Transaction list of ${account.day(-1)}`]);
   expect((await olga.open(`/console/accounts/${account.id}`)).text).toContain('Transaction list of');
+});
+
+test('a day that can’t be read holds back no later day, and stays an exception of its own', async () => {
+  const account = newAccount();
+  let badDay: Date | undefined;
+  giveRelay({
+    async transactions(_account, { start: bookedAt }) {
+      if (bookedAt.getTime() === badDay?.getTime()) throw new Error('unreadable');
+      const money = { minor: 100n, currency: 'EUR' };
+      return {
+        currency: 'EUR',
+        transactions: [{ id: bookedAt.toISOString(), bookedAt, isDebit: true, money, text: '' }],
+      };
+    },
+  });
+  async function pass(days: number) {
+    advanceClock(days * DAY_SECONDS);
+    for (let job = 0; job < 4; job++) await HANDLERS['fetch-transactions'](core, account.id);
+  }
+  const debits = () => core.db.$count(bankEntries, eq(bankEntries.accountId, account.id));
+  const behind = (isExplained = false) =>
+    listExceptions(core, { accountId: account.id, kind: 'list_behind', isExplained }, { limit: 5 });
+  const { time_zone: zone } = core.policy.accounts.get(account.id)!.source;
+  company.goTo(new Date(startOfDay(account.day(1), zone).getTime() + 12 * 3_600_000));
+  await pass(0);
+  const day = account.day(0);
+  badDay = startOfDay(day, zone);
+
+  await pass(3);
+  expect(await debits()).toBe(3);
+  const [exception] = await behind();
+  expect(await behind()).toMatchObject([{ day }]);
+  expect((await olga.open(`/console/exceptions?account=${account.id}`)).text).toContain(
+    `${displayDay(day)} is missing.`,
+  );
+  expect(await olga.take({ type: 'explain', exceptions: [exception!.id] })).toBe('done');
+  await pass(1);
+  expect([await debits(), await behind()]).toEqual([4, []]);
+
+  advanceClock(2 * DAY_SECONDS);
+  expect(await behind(), 'the explanation hides no other day').toMatchObject([{ day: account.day(-2) }]);
+  badDay = undefined;
+  await pass(0);
+  expect([await debits(), await behind(), await behind(true)]).toEqual([7, [], []]);
+});
+
+test('half a character in a stranger’s text does not keep its day from being imported', async () => {
+  const account = newAccount();
+  giveRelay({
+    async transactions(_account, { start: bookedAt }) {
+      const credit = { id: 't', bookedAt, isDebit: false, money: { minor: 1n, currency: 'EUR' } };
+      const texts = { text: `${'x'.repeat(499)}😀`, counterparty: { name: 'Cut short \ud83d' } };
+      return { currency: 'EUR', transactions: [{ ...credit, ...texts }] };
+    },
+  });
+  await fetchTransactions(core, account.id);
+  expect(await core.db.$count(bankEntries, eq(bankEntries.accountId, account.id))).toBe(1);
 });
 
 test('an account’s page shows the bank’s id and the method, which payers sign', async () => {

@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { adapterStateOf } from '../../src/app/core.ts';
 import { configuredProviders } from '../../src/app/providers.ts';
 import { releasedOrderOf, type Transfer } from '../../src/authorizations/terms.ts';
-import { dueDayOf } from '../../src/books/feed-days.ts';
+import { missingDaysOf } from '../../src/books/feed-days.ts';
 import { fetchTransactions } from '../../src/books/feed.ts';
 import { listExceptions } from '../../src/books/exceptions/list.ts';
 import { settingsSchema, type Settings } from '../../src/config/settings.ts';
@@ -121,7 +121,8 @@ export async function openBank(create: CreateStandIn, accountChanges: object = {
     /** Moves the clock on for good, and imports the transaction list of each day that has then ended. */
     passDays: async (days: number) => {
       sandbox.advanceClock(days * DAY_SECONDS);
-      while (await dueDayOf(core, accounts.get('main')!)) await fetchTransactions(core, 'main');
+      while ((await missingDaysOf(core, accounts.get('main')!)).length > 0)
+        await fetchTransactions(core, 'main');
       await sent();
     },
 

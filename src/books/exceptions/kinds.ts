@@ -2,7 +2,7 @@
 // imports does not matter, and an exception leaves when its cause does.
 import { sql, type SQL } from 'drizzle-orm';
 import { FROM_STATEMENT } from '../../payments/adjustments.ts';
-import type { DueDay } from '../feed-days.ts';
+import type { MissingDays } from '../feed-days.ts';
 import { IS_FOREIGN_DEBIT, IS_SET_ASIDE } from '../rules.ts';
 
 /** The most urgent first. Debits that nobody authorized can be thousands, so they would bury whatever came after. */
@@ -43,7 +43,7 @@ export interface Setting {
   /** The day of a payment's instant, in its account's zone. */
   dayOf(instant: SQL): SQL;
   contradicted: Contradicted;
-  dueDays: DueDay[];
+  missingDays: MissingDays[];
 }
 
 /** `booked` has a row for each payment that the books name, with its debits and credits added up. */
@@ -152,13 +152,13 @@ export function queryOf(kind: Kind, setting: Setting): SQL {
         and id not in (select id from booked where ${IS_STILL_OUT}) and id not in (${UNDER_OPEN_LUMPS})`);
     case 'not_on_statement':
       return ofPayments(sql`status = 'completed' and not ${HAS_DEBIT} and ${isCovered(setting)}`);
-    // Its key changes each day, so that no explanation hides a list that stays behind.
+    // Its key has the last missing day, so that no explanation hides a list that falls further behind.
     case 'list_behind':
       return sql`
-        select "accountId", 'list_behind ' || "lastEnded", day, null::text, null::text, null::jsonb
-        from jsonb_to_recordset(${JSON.stringify(setting.dueDays)}::text::jsonb)
-          as due ("accountId" text, day date, "lastEnded" date)
-        where day < "lastEnded" and ${setting.inScope(sql`"accountId"`)}`;
+        select "accountId", 'list_behind ' || last, first, null::text, null::text, null::jsonb
+        from jsonb_to_recordset(${JSON.stringify(setting.missingDays)}::text::jsonb)
+          as missing ("accountId" text, first date, last date, "isBehind" boolean)
+        where "isBehind" and ${setting.inScope(sql`"accountId"`)}`;
     case 'gap':
       return sql`
         select account_id, 'gap ' || currency || ' ' || reach || ' ' || start || ' ' || coalesce(difference, 0),

@@ -2,7 +2,7 @@
 import { sql, type SQL } from 'drizzle-orm';
 import type { Actor } from '../../audit/tables.ts';
 import { dayIn, startOfDay } from '../../values/time-zone.ts';
-import { dueDays, type Books } from '../feed-days.ts';
+import { allMissingDays, type Books } from '../feed-days.ts';
 import { contradictedPayments } from './contradictions.ts';
 import { coverage, type Gap } from './coverage.ts';
 import { bookedPayments, KINDS, queryOf, type Kind, type Setting } from './kinds.ts';
@@ -87,7 +87,7 @@ async function settingOf(source: Books, accountId: string | undefined): Promise<
     inScope,
     dayOf: (instant) => sql`((${instant} at time zone 'UTC') + ${offset} * interval '1 millisecond')::date`,
     contradicted: await contradictedPayments(source.db, inScope(sql`bank_statuses.account_id`)),
-    dueDays: await dueDays(source),
+    missingDays: await allMissingDays(source),
   };
 }
 

@@ -20,7 +20,7 @@ import { recordPath } from '../paths.ts';
 import type { WhyNot } from '../standing.ts';
 import { shortDay } from '../zone.ts';
 import { entriesOfPayments, entryView } from './entries.ts';
-import { gapInWords, statusInWords } from './messages.ts';
+import { gapInWords, missingInWords, statusInWords } from './messages.ts';
 
 const SUGGESTIONS_SHOWN = 5;
 
@@ -48,7 +48,7 @@ export async function itemViews(
     exceptions.map(({ explanation: one }) => one && 'principalId' in one.actor && one.actor.principalId),
   );
 
-  return exceptions.map(({ id, kind, accountId, day, authorizationId, entryId, gap, explanation }) => {
+  return exceptions.map(({ id, kind, accountId, key, day, authorizationId, entryId, gap, explanation }) => {
     const payment = payments.find((one) => one.id === authorizationId);
     const entry = loose.find((one) => one.id === entryId);
     const suggestions = payment
@@ -70,7 +70,7 @@ export async function itemViews(
           .filter((one) => one.authorizationId === authorizationId)
           .map(({ text }) => ({ words: 'Notice', text })),
       ],
-      gap: kind === 'list_behind' ? 'No day since has been imported.' : gap && gapInWords(gap),
+      gap: kind === 'list_behind' ? missingInWords(day, key) : gap && gapInWords(gap),
       suggestions: suggestions.slice(0, SUGGESTIONS_SHOWN).map((one) => suggestionView(one, whyNot)),
       moreSuggestions: Math.max(suggestions.length - SUGGESTIONS_SHOWN, 0),
       rule: kind === 'unauthorized' && entry && ruleFor(entry),

@@ -137,7 +137,7 @@ export const KIND_MESSAGES: Record<Kind, Message> = {
   list_behind: {
     title: 'Transaction list is behind',
     tone: 'warning',
-    known: 'Countersign has not been able to import an account’s transactions from the bank since this day.',
+    known: 'Countersign has not been able to import some days of an account’s transactions from the bank.',
     money: 'Returns and debits that nobody authorized may have been booked unseen.',
     next: 'Look for the cause in the server’s log, and run countersign doctor. Until then, read the account at the bank.',
   },
@@ -192,6 +192,14 @@ export function gapInWords({ currency, after, before, difference, skipped }: Gap
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+/** The exception's key ends with the last missing day. */
+export function missingInWords(first: string, key: string): string {
+  const last = key.slice(-first.length);
+  return last === first
+    ? `${displayDay(first)} is missing.`
+    : `The days from ${displayDay(first)} to ${displayDay(last)} are missing.`;
 }
 
 export function conditionsInWords({ category, counterpartyAccount, words }: Conditions): Phrase {
