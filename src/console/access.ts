@@ -15,7 +15,7 @@ export async function admitOperator(
     const next = request.url
       .replace(/^\/console\/export\.\w+/, '/console/authorizations')
       .replace(/^(\/console\/files\/[^/]+)\/.*/, '$1')
-      .replace('/payees/export.csv', '/payees');
+      .replace(/\/export\.\w+/, '');
     return sendToSignIn(site, request, reply, { next, forceLogin: false });
   }
   if (sessionOf(request).role) return undefined;

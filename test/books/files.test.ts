@@ -124,6 +124,7 @@ describe('voiding', () => {
     const { ids, fileId } = await inFile(all);
     expect(await voidByTwo(account.id, fileId)).toBe('done');
     expect(await reasons(ids)).toEqual(['file_voided', 'file_voided']);
+    expect((await olga.open(`/console/authorizations/${ids[0]}`)).text).toContain('operators’ finding');
     expect((await payer.ask(all[0])).record.status).toBe('pending');
     await expect(download(fileId)).rejects.toMatchObject({ code: 'file_voided' });
   });

@@ -127,6 +127,8 @@ test('an account that has left the policy stays reachable, with its held payment
   expect(html).toContain('no longer in the policy');
   expect(html).not.toContain('Propose payer');
   expect(idsIn(sectionOf(html, 'held'))).toEqual([id]);
+  const [, exceptions] = /href="([^"]+)">Its exceptions/.exec(html)!;
+  expect(await htmlOf(exceptions!)).not.toContain('no such account');
 });
 
 test('a held payment is on the overview and in the metrics, and says why until it goes', async () => {

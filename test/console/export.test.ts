@@ -122,6 +122,10 @@ test('HEAD, another site, a bad filter and a non-operator export nothing and log
   expect((await late.open(`${path}?client=bulk`)).url).toBe(
     `${sandbox.origin}/console/authorizations?client=bulk`,
   );
+  await late.jar.removeAllCookies();
+  expect((await late.open('/console/periods/export.csv?month=2027-01')).url).toBe(
+    `${sandbox.origin}/console/periods?month=2027-01`,
+  );
   expect(await exportsLogged()).toBe(before);
 });
 

@@ -5,6 +5,7 @@ import { bankEntries } from '../../books/tables.ts';
 import { requireKnownAccount } from '../../operations/bank-files.ts';
 import { displayTime } from '../../pages/record-view.ts';
 import { groupBy } from '../../values/groups.ts';
+import { findSource } from '../queries/accounts.ts';
 import type { WhyNot } from '../standing.ts';
 import { proposalViews } from '../views/proposals.ts';
 import { itemViews } from './items.ts';
@@ -24,7 +25,10 @@ export async function exceptionsView(
   page: number,
 ): Promise<object> {
   const { accountId, kind, isExplained } = scope;
-  const account = accountId ? requireKnownAccount(core, accountId).source : undefined;
+  // An account that has left the policy keeps its exceptions.
+  const account = accountId
+    ? ((await findSource(core.db, core.policy, accountId)) ?? requireKnownAccount(core, accountId).source)
+    : undefined;
   const counts = await countExceptions(core, { accountId, isExplained });
   // Dealing with the last of a kind or of a page leads to what is left.
   const shown = { ...scope, kind: kind && counts.has(kind) ? kind : undefined };

@@ -76,7 +76,7 @@ function whatFollows({ sourceAccountId, isRun, byFile, status, heldFor, executeO
   if (!sourceAccountId) return done('The person now signs once more to pay.');
   if (byFile && (status === 'scheduled' || status === 'active') && !heldFor)
     return done('It now waits for a payment file.');
-  if (isRun) return done('Each payment now goes on its day.');
+  if (isRun) return done('Each payment now goes on its day, unless the last checks hold or stop it.');
   if (heldFor) return { tone: 'warning', text: 'The payment is held, and was not sent.' };
   if (status === 'scheduled')
     return done(`It will be paid ${executeOn ? `on ${displayDay(executeOn)}` : 'at once'}.`);

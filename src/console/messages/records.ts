@@ -78,8 +78,8 @@ export function standingInWords(record: Authorization): string {
     return 'The payment was returned in full. The payee is unpaid, and the invoice can be requested again.';
   if (back)
     return `The payment was made, and ${displayMoney(back.money)} came back. The invoice still counts as paid.`;
-  if (reason === 'settled_as_not_paid')
-    return 'Settled by hand as not paid. That is the operators’ finding, not the provider’s.';
+  if (reason === 'settled_as_not_paid' || reason === 'file_voided')
+    return `${REASON_MESSAGES[reason]}. That is the operators’ finding, not the provider’s.`;
   if (status === 'closed') return 'Each of its payments has ended.';
   if (status === 'active') return 'It is signed, and each of its payments goes on its own.';
   if (reason) return `${REASON_MESSAGES[reason]}.${status === 'completed' ? '' : ' No money moved.'}`;
