@@ -5,7 +5,7 @@ import { createReadStream, existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { readBankFile } from '../../src/iso20022/read.ts';
 import { BANK_FILE } from '../../src/providers/bank-file/rail.ts';
-import type { FileOrder } from '../../src/providers/contract.ts';
+import type { FileOrder } from '../../src/providers/file-rail.ts';
 import { decimalAmount } from '../../src/values/money.ts';
 import { printable } from '../../src/values/printable.ts';
 import { expectedOfAqBanking, readWithAqBanking } from '../../test/iso20022/aqbanking.ts';

@@ -1,8 +1,8 @@
+import { railProblem } from '../config/accounts.ts';
 import type { Environment } from '../config/environment.ts';
 import { loadSettings } from '../config/load.ts';
 import { NO_PROVIDER } from '../config/providers.ts';
 import type { Settings } from '../config/settings.ts';
-import { railProblem } from '../providers/accounts.ts';
 import type { Adapter } from '../providers/contract.ts';
 import type { ServerSettings } from './server.ts';
 import { serverSettings } from './settings.ts';

@@ -3,6 +3,7 @@ import { readCreditorReference } from '../payees/creditor-reference.ts';
 import type { Payee } from '../payees/payee.ts';
 import type { SourceAccount } from '../policy/policy.ts';
 import type { CardGrant, Order, TransferOrder } from '../providers/contract.ts';
+import { endToEndId } from '../values/ids.ts';
 import { referenceLineOf } from '../values/invoice-number.ts';
 import { parseMoney, type Money } from '../values/money.ts';
 import { dayIn } from '../values/time-zone.ts';
@@ -82,16 +83,6 @@ export function moneyOf(terms: Pick<TransferTerms, 'amount' | 'currency'>): Mone
 /** Not through `moneyOf`, since a sum may have more digits than any one amount. */
 export function totalsIn({ totals }: Pick<RunTerms, 'totals'>): Money[] {
   return totals.map(({ amount, currency }) => ({ minor: BigInt(amount.replace('.', '')), currency }));
-}
-
-/** The id's 32 hex digits: within ISO 20022's 35 characters and every bank's character set. */
-export function endToEndId(terms: Pick<TransferTerms, 'id'>): string {
-  return terms.id.slice(-32).toUpperCase();
-}
-
-/** The record that a bank's file names, if the text has the form of our ids. */
-export function idNamedBy(endToEnd: string | undefined): string | undefined {
-  return endToEnd && /^[0-9a-f]{32}$/i.test(endToEnd) ? `auth_${endToEnd.toLowerCase()}` : undefined;
 }
 
 export function transferOrderOf(terms: TransferTerms, providerRef: string | null): TransferOrder {

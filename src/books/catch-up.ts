@@ -3,7 +3,7 @@
 import { asc, sql } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
 import { readAuthorizations } from '../authorizations/store.ts';
-import { endToEndId, isTransfer, moneyOf, type Transfer } from '../authorizations/terms.ts';
+import { isTransfer, moneyOf, type Transfer } from '../authorizations/terms.ts';
 import type { Db, Tx } from '../db/database.ts';
 import {
   adjustmentsOf,
@@ -16,9 +16,11 @@ import { noticesOf } from '../payments/notices.ts';
 import { applyUnderLock } from '../payments/updates.ts';
 import type { PaymentState } from '../providers/contract.ts';
 import { groupBy } from '../values/groups.ts';
-import { flagAll, messageIdOf } from './files.ts';
+import { endToEndId } from '../values/ids.ts';
+import { messageIdOf } from './files.ts';
 import { openUnderLumps } from './lumps.ts';
 import type { EntryRow } from './match.ts';
+import { flagAll } from './overdue.ts';
 import { nextChangeOf } from './returned.ts';
 import { readingOf, statusesOf, type Reading } from './statuses.ts';
 import { bankEntries, type ImportSummary } from './tables.ts';
@@ -28,7 +30,7 @@ export type Effects = Pick<ImportSummary, 'paid' | 'accepted' | 'rejected' | 're
 const AT_ONCE = 500;
 
 /** All that the bank's files have said of one payment. */
-interface Told {
+interface BankEvidence {
   /** Oldest first. */
   entries: EntryRow[];
   reading: Reading;
@@ -52,7 +54,7 @@ export async function catchUp(core: Core, tx: Tx, authorizationIds: string[]): P
     const waiting = new Set(
       notices.filter(({ kind }) => kind === 'needs_attention').map((one) => one.authorizationId),
     );
-    const toldOf = ({ id }: Transfer): Told => ({
+    const evidenceOf = ({ id }: Transfer): BankEvidence => ({
       entries: entries.get(id) ?? [],
       reading: readingOf(statuses.get(id) ?? []),
       isUnderLump: underLumps.has(id),
@@ -63,14 +65,16 @@ export async function catchUp(core: Core, tx: Tx, authorizationIds: string[]): P
 
     const open = (await read(ids)).filter(({ status }) => status === 'processing');
     const outcomes = open.flatMap((record) => {
-      const news = outcomeOf(record, toldOf(record));
+      const news = outcomeOf(record, evidenceOf(record));
       return news ? [{ record, news }] : [];
     });
     await applyUnderLock(core, tx, outcomes);
     for (const { news } of outcomes) effects[news.state === 'settled' ? 'paid' : news.state] += 1;
 
     const records = await read(ids);
-    const inDoubt = records.filter((record) => record.status === 'processing' && isInDoubt(toldOf(record)));
+    const inDoubt = records.filter(
+      (record) => record.status === 'processing' && isInDoubt(evidenceOf(record)),
+    );
     await flagAll(core, tx, inDoubt);
 
     // In rounds, because a payment may lack several adjustments, and each must see the record as the last one left it.
@@ -82,7 +86,7 @@ export async function catchUp(core: Core, tx: Tx, authorizationIds: string[]): P
       );
       const earlier = groupBy(recorded, (one) => one.authorizationId);
       const changes = behind.flatMap((record) => {
-        const adjustment = adjustmentOf(record, toldOf(record), earlier.get(record.id) ?? []);
+        const adjustment = adjustmentOf(record, evidenceOf(record), earlier.get(record.id) ?? []);
         return adjustment ? [{ record, news: { state: 'adjusted' as const, adjustment } }] : [];
       });
       if (changes.length === 0) break;
@@ -111,7 +115,7 @@ async function bookingsOf(db: Db, ids: string[]): Promise<Map<string | null, Ent
 /** Any booking outweighs a rejection, and one that differs from the terms settles nothing. */
 function outcomeOf(
   { terms, fileId, statement }: Transfer,
-  { entries, reading, isUnderLump, isWaiting }: Told,
+  { entries, reading, isUnderLump, isWaiting }: BankEvidence,
 ): PaymentState | undefined {
   if (isWaiting) return undefined;
   const details = {
@@ -128,7 +132,7 @@ function outcomeOf(
 }
 
 /** Of a payment that is still open, so a rejection here is one that something outweighs. */
-function isInDoubt({ entries, reading, isUnderLump }: Told): boolean {
+function isInDoubt({ entries, reading, isUnderLump }: BankEvidence): boolean {
   return (
     isUnderLump ||
     entries.some(({ match }) => match === 'differs') ||
@@ -138,7 +142,7 @@ function isInDoubt({ entries, reading, isUnderLump }: Told): boolean {
 
 function adjustmentOf(
   record: Transfer,
-  { entries, reading }: Told,
+  { entries, reading }: BankEvidence,
   earlier: Adjustment[],
 ): NewAdjustment | undefined {
   const { minor: signed } = moneyOf(record.terms);

@@ -1,15 +1,17 @@
 // Stores a statement's entries, and keeps the mark on those that are the books.
 import { and, eq, sql, getTableColumns } from 'drizzle-orm';
 import { readAuthorizations } from '../authorizations/store.ts';
-import { idNamedBy, isTransfer, type Transfer } from '../authorizations/terms.ts';
+import { isTransfer, type Transfer } from '../authorizations/terms.ts';
 import { insertAll, writeTogether } from '../db/bulk.ts';
 import type { Db, Tx } from '../db/database.ts';
 import type { Detail, Entry } from '../iso20022/documents.ts';
 import { groupBy } from '../values/groups.ts';
-import { fileIdNamedBy } from './files.ts';
+import { idFromBank } from '../values/ids.ts';
 import { isAccount, rowsOf, type EntryRow, type Known, type Place } from './match.ts';
 import { movementsAmong } from './movements.ts';
 import { bankBatches, bankEntries } from './tables.ts';
+
+const ROWS_AT_ONCE = 10_000;
 
 /** Rows for these entries, each compared with the payment of this account that it names. */
 export async function rowsFor(
@@ -20,7 +22,7 @@ export async function rowsFor(
 ): Promise<EntryRow[]> {
   const details = entries.flatMap((entry) => entry.details.map((detail) => ({ detail, entry })));
   const batchIdsIn = ({ batchId, messageId }: Detail, { batch }: Entry): string[] =>
-    [batchId, batch?.batchId, fileIdNamedBy(messageId), fileIdNamedBy(batch?.messageId)].filter(
+    [batchId, batch?.batchId, idFromBank('file', messageId), idFromBank('file', batch?.messageId)].filter(
       (id) => id !== undefined,
     );
   const groups = await groupsNamed(
@@ -33,7 +35,7 @@ export async function rowsFor(
 
   const groupOf = (detail: Detail, entry: Entry): string[] => groups.get(batchIn(detail, entry) ?? '') ?? [];
   const idsIn = ({ endToEndId, instructionId }: Detail): string[] =>
-    [idNamedBy(endToEndId), idNamedBy(instructionId)].filter((id) => id !== undefined);
+    [idFromBank('auth', endToEndId), idFromBank('auth', instructionId)].filter((id) => id !== undefined);
 
   // A whole batch is read only for a detail that names no payment of its own.
   const wanted = new Set(details.flatMap(({ detail }) => idsIn(detail)));
@@ -124,8 +126,6 @@ export async function recount(tx: Tx, accountId: string, day: string): Promise<v
   }
   await applyConfirmedMatches(tx, accountId, day);
 }
-
-const ROWS_AT_ONCE = 10_000;
 
 /** An operator's match belongs to the booking, whichever row now stands for it. */
 export async function applyConfirmedMatches(tx: Tx, accountId: string, day: string): Promise<void> {

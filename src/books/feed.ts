@@ -5,19 +5,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { SYSTEM } from '../audit/events.ts';
 import { pauseOf, providerDeadline, type Core } from '../authorizations/core.ts';
-import { endToEndId } from '../authorizations/terms.ts';
+import { lock } from '../db/locks.ts';
 import type { Entry, Detail, Piece, Statement } from '../iso20022/documents.ts';
 import type { AccountPolicy, SourceAccount } from '../policy/policy.ts';
-import type { BankTransaction, TransactionPage } from '../providers/bank-services.ts';
+import type { BankTransaction } from '../providers/bank-services.ts';
 import { findRail } from '../providers/choose.ts';
 import type { Rail } from '../providers/contract.ts';
+import { readTransactions } from '../providers/transaction-list.ts';
 import { MINUTE_SECONDS } from '../values/clock.ts';
 import { canonicalDigest } from '../values/digest.ts';
-import { isId } from '../values/ids.ts';
+import { endToEndId, isId } from '../values/ids.ts';
 import { printable } from '../values/printable.ts';
 import { spanOfDay } from '../values/time-zone.ts';
 import { allMissingDays, FETCHED, missingDaysOf } from './feed-days.ts';
-import { applyImport, lockBooks } from './import.ts';
+import { applyImport, booksLock } from './import.ts';
 import { NO_DETAIL } from './match.ts';
 import { bankImports } from './tables.ts';
 import { findImport } from './uploads.ts';
@@ -26,8 +27,6 @@ import { findImport } from './uploads.ts';
 const BETWEEN_ATTEMPTS_SECONDS = 5 * MINUTE_SECONDS;
 /** Well within the time for which a job may run. */
 const MAX_PAUSE_SECONDS = 2 * MINUTE_SECONDS;
-/** Far above one company's day. It ends a list that never does. */
-const MAX_PAGES = 10_000;
 const MAX_PAUSES_FOR_A_CALL = 3;
 const ENTRIES_AT_ONCE = 500;
 const MAX_TEXT_LENGTH = 500;
@@ -75,7 +74,7 @@ async function importDay(core: Core, rail: Rail, account: AccountPolicy, day: st
   }
 
   await core.db.transaction(async (tx) => {
-    await lockBooks(tx, accountId);
+    await lock(tx, [booksLock(accountId)]);
     if (await findImport(tx, id)) return;
     const kept = { name: statement.id, gzip: gzipSync(text), total: transactions.length };
     await tx.insert(bankImports).values({ ...head, ...kept, uploadedAt: now, signedAt: now });
@@ -92,15 +91,9 @@ async function readDay(
   day: string,
 ): Promise<{ statement: Statement; transactions: BankTransaction[] }> {
   const span = spanOfDay(day, source.time_zone);
-  const found = new Map<string, BankTransaction>();
-  let page: TransactionPage | undefined;
-  for (let pages = 0; !page || page.next; pages++) {
-    const cursor = page?.next;
-    page = await patiently(core, rail, (deadline) => rail.transactions?.(source, span, cursor, deadline));
-    if (!page || pages === MAX_PAGES) throw new Error('The transaction list does not end');
-    for (const one of page.transactions)
-      if (one.bookedAt >= span.start && one.bookedAt < span.end) found.set(one.id, one);
-  }
+  const { currency, transactions } = await readTransactions(span, (cursor) =>
+    patiently(core, rail, (deadline) => rail.transactions?.(source, span, cursor, deadline)),
+  );
 
   async function balanceAt(time: Date): Promise<Statement['opening']> {
     const money = await patiently(core, rail, (deadline) => rail.balance?.(source, time, deadline));
@@ -113,11 +106,11 @@ async function readDay(
     account: { number: source.id },
     sequence: undefined,
     period: { from: day, to: day },
-    currency: page.currency,
+    currency,
     opening: await balanceAt(span.start),
     closing: await balanceAt(span.end),
   };
-  return { statement, transactions: [...found.values()] };
+  return { statement, transactions };
 }
 
 /** Waits out the provider's pauses. To start the day again at each would never get to the end of a long one. */

@@ -7,7 +7,6 @@ import {
   inArray,
   isNotNull,
   isNull,
-  lt,
   lte,
   or,
   sql,
@@ -15,29 +14,21 @@ import {
   getTableColumns,
 } from 'drizzle-orm';
 import { hash } from 'node:crypto';
-import { SYSTEM, recordEvent } from '../audit/events.ts';
+import { recordEvent } from '../audit/events.ts';
 import type { Actor } from '../audit/tables.ts';
 import type { Core } from '../authorizations/core.ts';
-import { transitionAll, withAuthorizations, type Cause } from '../authorizations/store.ts';
-import {
-  AUTHORIZATION,
-  AWAITS_RELEASE,
-  authorizations,
-  STANDS,
-  type Authorization,
-} from '../authorizations/tables.ts';
+import { transitionAll, type Cause } from '../authorizations/store.ts';
+import { AUTHORIZATION, AWAITS_RELEASE, authorizations, STANDS } from '../authorizations/tables.ts';
 import { isTransfer, releasedOrderOf, type Transfer } from '../authorizations/terms.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { releaseIntoFile } from '../payments/release.ts';
-import { OVERDUE_AT_BANK_DAYS } from '../payments/voided-files.ts';
 import { covers } from '../policy/freezes.ts';
 import type { AccountPolicy } from '../policy/policy.ts';
 import { freezes } from '../policy/tables.ts';
 import { findFileRail } from '../providers/choose.ts';
-import { DAY_SECONDS, addSeconds } from '../values/clock.ts';
+import { idForBank } from '../values/ids.ts';
 import { decimalAmount } from '../values/money.ts';
 import { Refusal } from '../values/refusal.ts';
-import { dayIn } from '../values/time-zone.ts';
 import { totalsOf } from '../values/totals.ts';
 import { bankBatches, bankEntries, bankFiles, fileDownloads } from './tables.ts';
 
@@ -48,13 +39,8 @@ const { bytes: _bytes, ...WITHOUT_BYTES } = getTableColumns(bankFiles);
 export type BankFile = Omit<typeof bankFiles.$inferSelect, 'bytes'>;
 export type Download = typeof fileDownloads.$inferSelect;
 
-/** ISO 20022 gives an id 35 characters. */
 export function messageIdOf(fileId: string): string {
-  return fileId.slice(-32).toUpperCase();
-}
-
-export function fileIdNamedBy(messageId: string | undefined): string | undefined {
-  return messageId && /^[0-9a-f]{32}$/i.test(messageId) ? `file_${messageId.toLowerCase()}` : undefined;
+  return idForBank(fileId);
 }
 
 /** The account's payments that wait for a file, and are due up to and on this day. */
@@ -221,44 +207,17 @@ export async function voidFile(core: Core, tx: Tx, id: string, cause: Cause): Pr
   await recordEvent(tx, { at, type: 'file_voided', actor: cause.actor, data: { file_id: id } });
 }
 
-export async function refuseIfBooked(db: Db, fileId: string, payments: Transfer[]): Promise<void> {
+export async function isFileBooked(db: Db, fileId: string, payments: Transfer[]): Promise<boolean> {
   const namesIt = sql`authorization_id = any(${sql.param(payments.map(({ id }) => id))}::text[])
     or batch_of = ${fileId} or batch_of = any(array(select id from bank_batches where file_id = ${fileId}))`;
-  if (!payments.some(({ status }) => status === 'completed') && (await db.$count(bankEntries, namesIt)) === 0)
-    return;
+  return payments.some(({ status }) => status === 'completed') || (await db.$count(bankEntries, namesIt)) > 0;
+}
+
+export async function refuseIfBooked(db: Db, fileId: string, payments: Transfer[]): Promise<void> {
+  if (!(await isFileBooked(db, fileId, payments))) return;
   throw new Refusal(
     'file_booked',
     'The bank has booked a payment of this file, so the file did reach it.',
     'Nothing was done. Settle by hand any payment that the bank did not make.',
-  );
-}
-
-/** No look-up follows a payment in a file, so the sweep marks those that no statement has shown in time. */
-export async function flagOverdueAtBank(core: Core): Promise<void> {
-  const { status, byFile, flaggedAt, processingAt, executeOn } = authorizations;
-  const before = addSeconds(core.clock(), -OVERDUE_AT_BANK_DAYS * DAY_SECONDS);
-  const overdue = await core.db
-    .select(AUTHORIZATION)
-    .from(authorizations)
-    .where(
-      and(
-        eq(status, 'processing'),
-        byFile,
-        isNull(flaggedAt),
-        lt(processingAt, before),
-        or(isNull(executeOn), lte(executeOn, dayIn('UTC', before))),
-      ),
-    )
-    .limit(MAX_PAYMENTS_IN_FILE);
-  if (overdue.length > 0)
-    await withAuthorizations(core, overdue, (records, tx) => flagAll(core, tx, records));
-}
-
-export async function flagAll(core: Core, tx: Tx, records: Authorization[]): Promise<void> {
-  const unflagged = records.filter(({ flaggedAt }) => !flaggedAt);
-  await transitionAll(
-    core,
-    tx,
-    unflagged.map((from) => ({ from, event: { type: 'flagged' }, cause: { actor: SYSTEM } })),
   );
 }

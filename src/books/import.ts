@@ -59,7 +59,7 @@ export async function runImport(
     if (!account)
       throw new Refusal('not_found', 'The policy no longer has this account.', 'Nothing was imported.');
     await core.db.transaction(async (tx) => {
-      await lockBooks(tx, upload.accountId);
+      await lock(tx, [booksLock(upload.accountId)]);
       if ((await findImport(tx, id))?.finishedAt) return;
       const isOwn = (statement: Statement): boolean => isAccount(statement.account, account.source);
       await applyImport(core, tx, upload, { pieces, isOwn, tell });
@@ -72,9 +72,9 @@ export async function runImport(
   }
 }
 
-/** Before the payers' locks, which are taken only once the entries have said who they are. */
-export function lockBooks(tx: Tx, accountId: string): Promise<void> {
-  return lock(tx, [`books ${accountId}`]);
+/** It is taken before the payers' locks. Its name also sorts before theirs, for those who take all at once. */
+export function booksLock(accountId: string): string {
+  return `books ${accountId}`;
 }
 
 /** Call under the lock on the account's books. */

@@ -55,7 +55,7 @@ function explainedByDetails(rows: Seen[]): { vague: Set<Seen>; detailed: Set<str
 
   for (const row of rows) {
     if (entriesWithOurs.has(entryOf(row))) continue;
-    const twin = byAmount
+    const sameEntry = byAmount
       .get(`${row.isDebit} ${row.entryMinor}`)
       ?.find((parts) =>
         parts.every(
@@ -65,7 +65,7 @@ function explainedByDetails(rows: Seen[]): { vague: Set<Seen>; detailed: Set<str
             !named.has(`${row.statementId} ${identity}`),
         ),
       );
-    for (const part of twin ?? []) {
+    for (const part of sameEntry ?? []) {
       vague.add(row);
       named.add(`${row.statementId} ${part.identity}`);
       if (row.isFinal) detailed.add(entryOf(part));

@@ -1,11 +1,10 @@
 import { readAuthorizations } from '../authorizations/store.ts';
-import { idNamedBy } from '../authorizations/terms.ts';
 import type { Db } from '../db/database.ts';
 import type { StatusReport, Status } from '../iso20022/documents.ts';
 import { canonicalDigest } from '../values/digest.ts';
 import { groupBy } from '../values/groups.ts';
+import { idFromBank } from '../values/ids.ts';
 import { groupsNamed } from './entries.ts';
-import { fileIdNamedBy } from './files.ts';
 import { isDuplicate, type StatusRow } from './statuses.ts';
 
 type Batch = StatusReport['batches'][number];
@@ -20,7 +19,7 @@ interface Said {
 
 /** A row for each payment of this account that the report speaks of. A payment's own status goes before its batch's or file's. */
 export async function statusRowsFor(db: Db, accountId: string, report: StatusReport): Promise<StatusRow[]> {
-  const fileId = fileIdNamedBy(report.originalMessageId);
+  const fileId = idFromBank('file', report.originalMessageId);
   const named = [fileId, ...report.batches.map(({ batchId }) => batchId)].filter((id) => id !== undefined);
   const groups = await groupsNamed(db, accountId, named);
   const inFile = groups.get(fileId ?? '') ?? [];
@@ -108,7 +107,7 @@ function duplicatesIn(batches: Batch[], top: Status | undefined): Status[] {
 }
 
 function idOf({ endToEndId, instructionId }: Listed): string | undefined {
-  return idNamedBy(endToEndId) ?? idNamedBy(instructionId);
+  return idFromBank('auth', endToEndId) ?? idFromBank('auth', instructionId);
 }
 
 function isRejection(status: Status | undefined): status is Status & { code: 'RJCT' } {

@@ -3,6 +3,7 @@
 import { sql } from 'drizzle-orm';
 import type { Db } from '../db/database.ts';
 import type { RejectionCause } from '../providers/contract.ts';
+import { REJECTION_CAUSES } from '../providers/rejection-causes.ts';
 import { groupBy } from '../values/groups.ts';
 import { bankStatuses } from './tables.ts';
 
@@ -13,14 +14,6 @@ const ACCEPTED = ['ACTC', 'ACCP', 'ACFC', 'ACSP', 'ACWC', 'ACWP', 'ACPD', 'PATC'
 const SETTLED = ['ACSC', 'ACCC'];
 const DUPLICATE = /^(?:DU0[1-5]|AM05|DUPL)$/;
 const DUPLICATE_IN_WORDS = /dupli|doppel|doublon|dubbel|already|bereits|déjà/i;
-
-const CAUSES: Record<string, RejectionCause> = {
-  AM04: 'insufficient_funds',
-  AC01: 'payee_account_invalid',
-  AC03: 'payee_account_invalid',
-  AC04: 'payee_account_invalid',
-  AC07: 'payee_account_invalid',
-};
 
 export type Reading =
   | { kind: 'none' | 'accepted' | 'settled' }
@@ -42,7 +35,7 @@ export function readingOf(rows: readonly StatusRow[]): Reading {
   const certain = rejections.filter((row) => !isDuplicate(row) && !(row.isFileRejected && wasUploadedTwice));
   if (certain.length > 0) {
     const [cause = 'provider_rejected'] = certain
-      .flatMap(({ reasons }) => reasons.flatMap((one) => CAUSES[one] ?? []))
+      .flatMap(({ reasons }) => reasons.flatMap((one) => REJECTION_CAUSES.get(one) ?? []))
       .toSorted();
     return { kind: 'rejected', cause };
   }

@@ -4,7 +4,7 @@ import { relayConflicts } from './relay.ts';
 import { stripeConflicts, stripeSchema } from './stripe.ts';
 
 /** Each provider is on when any of its settings is given, and then needs them all. */
-const GROUPS = {
+export const GROUPS = {
   'the relay': ['RELAY_URL', 'RELAY_SECRETS'],
   Revolut: ['REVOLUT_API_URL'],
   Stripe: Object.keys(stripeSchema.shape),

@@ -4,7 +4,7 @@ import { sessionOf, type Site } from '../pages/site.ts';
 import { Refusal } from '../values/refusal.ts';
 
 /** Runs before every route of the console. What an operator may then do is for `act` to say. */
-export async function admitOperator(
+export async function requireOperator(
   site: Site,
   request: FastifyRequest,
   reply: FastifyReply,

@@ -18,11 +18,13 @@ export interface Names {
   account(id: string): Mention;
   passkey(id: string): Phrase;
   record(id: string): Mention;
-  ownerOf(recordId: string): string | undefined;
 }
 
-/** Takes ids of every kind, and looks each kind up together. */
-export async function loadNames({ db, policy }: Core, mentioned: unknown[]): Promise<Names> {
+/** Takes actors and ids of every kind, and looks each kind up together. */
+export async function loadNames({ db, policy }: Core, things: unknown[]): Promise<Names> {
+  const mentioned = things.map((one) =>
+    one instanceof Object && 'principalId' in one ? one.principalId : one,
+  );
   const idsOf = (prefix: string, among = mentioned): string[] => [
     ...new Set(among.filter((id): id is string => typeof id === 'string' && id.startsWith(prefix))),
   ];
@@ -65,7 +67,6 @@ export async function loadNames({ db, policy }: Core, mentioned: unknown[]): Pro
       const record = records.get(id);
       return record ? { text: titleOf(record), href: recordPath(id) } : code(id);
     },
-    ownerOf: (recordId) => records.get(recordId)?.principalId,
   };
 }
 

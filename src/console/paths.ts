@@ -1,3 +1,5 @@
+import type { Payee } from '../payees/payee.ts';
+
 export const LIST_PATH = '/console/authorizations';
 
 export function recordPath(id: string): string {
@@ -20,16 +22,24 @@ export function importPath(id: string): string {
   return `/console/imports/${encodeURIComponent(id)}`;
 }
 
+export const EXCEPTIONS_PATH = '/console/exceptions';
+
+export const PERIODS_PATH = '/console/periods';
+
 export function booksLinks(account: string): { exceptionsHref: string; periodsHref: string } {
   return {
-    exceptionsHref: withQuery('/console/exceptions', { account }),
-    periodsHref: withQuery('/console/periods', { account }),
+    exceptionsHref: withQuery(EXCEPTIONS_PATH, { account }),
+    periodsHref: withQuery(PERIODS_PATH, { account }),
   };
 }
 
 /** The list of an account's payments that are scheduled for one day. */
 export function scheduledPath(account: string, day: string, currency: string): string {
   return withQuery(LIST_PATH, { account, status: 'scheduled', currency, date: 'due', from: day, to: day });
+}
+
+export function paymentsToPath(payee: Payee): string {
+  return withQuery(LIST_PATH, { payee: 'iban' in payee ? payee.iban : payee.name });
 }
 
 export const WEBHOOKS_PATH = '/console/webhooks';

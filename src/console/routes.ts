@@ -1,8 +1,8 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { render, sessionOf, type Site } from '../pages/site.ts';
+import { render, type Site } from '../pages/site.ts';
 import { Refusal } from '../values/refusal.ts';
-import { admitOperator } from './access.ts';
+import { requireOperator } from './access.ts';
 import { actionRoutes } from './action-routes.ts';
 import { bankRoutes } from './bank/routes.ts';
 import { exceptionRoutes } from './exceptions/routes.ts';
@@ -11,7 +11,7 @@ import { WEBHOOKS_PATH } from './paths.ts';
 import { payeeRoutes } from './payees/routes.ts';
 import { periodRoutes } from './periods/routes.ts';
 import { tidy } from '../search/filter.ts';
-import { standingOf, type WhyNot } from './standing.ts';
+import { standingOf } from './standing.ts';
 import { accountPageView } from './views/account.ts';
 import { accountsView } from './views/accounts.ts';
 import { activityView } from './views/activity.ts';
@@ -33,9 +33,8 @@ const show = z.literal('crossings').optional().catch(undefined);
 
 export async function consoleRoutes(app: FastifyInstance, site: Site): Promise<void> {
   const { core } = site;
-  const standing = (request: FastifyRequest): Promise<WhyNot> => standingOf(core.db, sessionOf(request));
 
-  app.addHook('preHandler', (request, reply) => admitOperator(site, request, reply));
+  app.addHook('preHandler', (request, reply) => requireOperator(site, request, reply));
   app.setErrorHandler(showWrongAddress);
   // An upload is left unread until it is known who sends it.
   app.addContentTypeParser('application/octet-stream', (_request, _body, done) => done(null));
@@ -47,7 +46,11 @@ export async function consoleRoutes(app: FastifyInstance, site: Site): Promise<v
   periodRoutes(app, site);
 
   app.get<Route>('/console', async (request, reply) =>
-    page(reply, 'front', await frontView(core, await standing(request), period.parse(request.query.period))),
+    page(
+      reply,
+      'front',
+      await frontView(core, await standingOf(core, request), period.parse(request.query.period)),
+    ),
   );
   app.get('/console/', (_request, reply) => reply.redirect('/console', 303));
   app.get<Route>('/console/authorizations', async ({ query }, reply) => {
@@ -55,30 +58,34 @@ export async function consoleRoutes(app: FastifyInstance, site: Site): Promise<v
     return page(reply.code(view.isValid ? 200 : 400), 'list', view);
   });
   app.get<Route>('/console/authorizations/:id', async (request, reply) => {
-    const view = await recordPageView(core, await standing(request), request.params.id);
+    const view = await recordPageView(core, await standingOf(core, request), request.params.id);
     return page(reply, view.lines ? 'run' : 'record', view);
   });
   app.get('/console/accounts', async (_request, reply) => page(reply, 'accounts', await accountsView(core)));
   app.get<Route>('/console/accounts/:id', async (request, reply) => {
     const [id, person] = [tidy(request.params.id), text.parse(request.query.q) ?? ''];
-    return page(reply, 'account', await accountPageView(core, await standing(request), id, person));
+    return page(reply, 'account', await accountPageView(core, await standingOf(core, request), id, person));
   });
   app.get<Route>('/console/people', async ({ query }, reply) =>
     page(reply, 'people', await peopleView(site, text.parse(query.q) ?? '', text.parse(query.before))),
   );
   app.get<Route>('/console/people/:id', async (request, reply) => {
     const before = eventId.parse(request.query.before);
-    return page(reply, 'person', await personView(site, await standing(request), request.params.id, before));
+    return page(
+      reply,
+      'person',
+      await personView(site, await standingOf(core, request), request.params.id, before),
+    );
   });
   app.get<Route>('/console/freezes', async (request, reply) =>
     page(
       reply,
       'freezes',
-      await freezesView(core, await standing(request), text.parse(request.query.client) ?? ''),
+      await freezesView(core, await standingOf(core, request), text.parse(request.query.client) ?? ''),
     ),
   );
   app.get(WEBHOOKS_PATH, async (request, reply) =>
-    page(reply, 'webhooks', await webhooksView(core, await standing(request))),
+    page(reply, 'webhooks', await webhooksView(core, await standingOf(core, request))),
   );
   app.get<Route>('/console/activity', async ({ query }, reply) =>
     page(reply, 'activity', await activityView(core, show.parse(query.show), eventId.parse(query.before))),

@@ -19,6 +19,10 @@ export function principalOf(issuer: string, subject: string): Principal {
   return { id: `usr_${canonicalDigest([issuer, subject]).toString('hex', 0, 20)}`, issuer, subject };
 }
 
+export function isPrincipalId(text: string): boolean {
+  return /^usr_[0-9a-f]{40}$/.test(text);
+}
+
 export function agentActor({ principal, clientId }: Caller): Actor {
   return { kind: 'agent', principalId: principal.id, clientId };
 }

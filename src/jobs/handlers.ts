@@ -6,8 +6,8 @@ import { revokeIfOwed } from '../authorizations/revoke.ts';
 import { stopAllFrozen } from '../authorizations/stop.ts';
 import { rollUpTotals } from '../authorizations/totals.ts';
 import { fetchTransactions, scheduleFetches } from '../books/feed.ts';
-import { flagOverdueAtBank } from '../books/files.ts';
 import { runImport } from '../books/import.ts';
+import { flagOverdueAtBank } from '../books/overdue.ts';
 import { deleteUnsignedUploads } from '../books/uploads.ts';
 import { deleteAttemptsBefore } from '../consent/attempts.ts';
 import { closeInterruptedCallback } from '../consent/interrupted.ts';
@@ -22,7 +22,7 @@ import { releaseAllDue, releaseDueAt, scheduleOverlooked } from '../payments/due
 import { reconcile } from '../payments/reconcile.ts';
 import { syncFromProvider, lookOnceMore } from '../payments/sync.ts';
 import { addSeconds, DAY_SECONDS } from '../values/clock.ts';
-import { continueCatchUp } from '../webhooks/catch-up.ts';
+import { continueReplay } from '../webhooks/replay.ts';
 import { sendMail } from './mail/send.ts';
 import { sendWebhook } from './webhook.ts';
 
@@ -54,7 +54,7 @@ export const HANDLERS: Record<
   digest: closeDigest,
   mail: sendMail,
   webhook: sendWebhook,
-  'webhook-catch-up': continueCatchUp,
+  'webhook-catch-up': continueReplay,
 };
 
 /** Housekeeping only: every read and step checks expiry for itself. */

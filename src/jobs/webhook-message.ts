@@ -5,10 +5,9 @@ import { talliesOfRun } from '../authorizations/runs.ts';
 import { readAuthorization } from '../authorizations/store.ts';
 import { adjustments, type Authorization } from '../authorizations/tables.ts';
 import { APPROVAL_SUFFIX } from '../authorizations/telling.ts';
-import { endToEndId } from '../authorizations/terms.ts';
 import { summaryOf } from '../cards/cards.ts';
 import type { Db } from '../db/database.ts';
-import { isId } from '../values/ids.ts';
+import { endToEndId, isId } from '../values/ids.ts';
 import { decimalAmount } from '../values/money.ts';
 
 type Facts = { id: string } & Record<string, unknown>;

@@ -3,7 +3,7 @@ import type { Core } from '../authorizations/core.ts';
 import { addSeconds, DAY_SECONDS, MINUTE_SECONDS, secondsBetween } from '../values/clock.ts';
 import { retryAfterSeconds } from '../values/retry-after.ts';
 import { signedHeaders } from '../values/signed-message.ts';
-import { saveWishes, wishesOf } from '../webhooks/receiver.ts';
+import { saveReceiverState, receiverStateOf } from '../webhooks/receiver.ts';
 import { undeliveredWebhooks } from '../webhooks/tables.ts';
 import { messageAbout } from './webhook-message.ts';
 
@@ -70,7 +70,7 @@ function backoff(ageSeconds: number): number {
 async function deliver({ db, clock, webhook }: Core, id: string, body: string): Promise<Failure | undefined> {
   // During a rolling restart that turns webhooks on, another replica will take it.
   if (!webhook) return { cause: 'No address is set', wasTried: false, waitSeconds: 5 * MINUTE_SECONDS };
-  const { goneAt, pausedUntil } = await wishesOf(db, webhook.url);
+  const { goneAt, pausedUntil } = await receiverStateOf(db, webhook.url);
   if (goneAt) return { cause: 'Not sent, after a 410', wasTried: false, waitSeconds: 'for_an_operator' };
   const pause = pausedUntil ? secondsBetween(clock(), pausedUntil) : 0;
   if (pause > 0) return { cause: 'The receiver asked for a pause', wasTried: false, waitSeconds: pause };
@@ -92,13 +92,14 @@ async function deliver({ db, clock, webhook }: Core, id: string, body: string): 
 
   const answered = { cause: `The receiver answered ${response.status}`, wasTried: true };
   if (response.status === 410) {
-    await saveWishes(db, webhook.url, { goneAt: clock() });
+    await saveReceiverState(db, webhook.url, { goneAt: clock() });
     return { ...answered, waitSeconds: 'for_an_operator' };
   }
   const isOverloaded = OVERLOADED.includes(response.status);
   const asked = retryAfterSeconds(response.headers) ?? (isOverloaded ? DEFAULT_PAUSE_SECONDS : 0);
   const waitSeconds = Math.min(asked, MAX_RETRY_AFTER_SECONDS);
-  if (isOverloaded) await saveWishes(db, webhook.url, { pausedUntil: addSeconds(clock(), waitSeconds) });
+  if (isOverloaded)
+    await saveReceiverState(db, webhook.url, { pausedUntil: addSeconds(clock(), waitSeconds) });
   return { ...answered, waitSeconds };
 }
 

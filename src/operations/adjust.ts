@@ -5,7 +5,7 @@ import { displayMoney, parseMoney, type Money } from '../values/money.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { ActionOf } from './actions.ts';
 import type { Plan } from './plan.ts';
-import { about, movedOn, recordOf } from './target-record.ts';
+import { about, movedOn, recordOf } from './targets.ts';
 import { parseBooking } from './typed-booking.ts';
 
 /** A typed adjustment can't be undone, so it is held to more than one that a provider reports. */

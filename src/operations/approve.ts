@@ -13,7 +13,7 @@ import type { ActionOf } from './actions.ts';
 import { parseNote } from './note.ts';
 import { listApprovedPayees } from './payees/list-approved.ts';
 import type { Plan } from './plan.ts';
-import { about, causeOf, movedOn, mustTransition, recordOf } from './target-record.ts';
+import { about, causeOf, movedOn, mustTransition, recordOf } from './targets.ts';
 
 const REJECTION = { type: 'stopped', reason: 'rejected_by_approver' } as const;
 

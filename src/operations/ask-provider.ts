@@ -5,9 +5,9 @@ import { lookUp, type Answer } from '../payments/reconcile.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { ActionOf } from './actions.ts';
 import type { Plan } from './plan.ts';
-import { about, movedOn, recordOf } from './target-record.ts';
+import { about, movedOn, recordOf } from './targets.ts';
 
-export const PROVIDER_ANSWERED = 'provider_answered';
+const PROVIDER_ANSWERED = 'provider_answered';
 
 export interface LastAnswer {
   answer: Answer;

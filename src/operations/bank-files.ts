@@ -1,3 +1,4 @@
+// Each payment in a file was signed and approved already, so an approver may handle a file that holds their own.
 import { and, eq, isNull } from 'drizzle-orm';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { outliveRequest, type Core } from '../authorizations/core.ts';
@@ -17,21 +18,16 @@ import { statusesOf } from '../books/statuses.ts';
 import { bankImports } from '../books/tables.ts';
 import { findImport } from '../books/uploads.ts';
 import type { Db } from '../db/database.ts';
-import type { AccountPolicy } from '../policy/policy.ts';
 import { findFileRail } from '../providers/choose.ts';
 import { displayDay, parseCalendarDate } from '../values/calendar-date.ts';
 import { parseId } from '../values/ids.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { ActionOf } from './actions.ts';
 import type { Plan } from './plan.ts';
-import { causeOf } from './target-record.ts';
-// Each payment in a file was signed and approved already, so an approver may handle a file that holds their own.
+import { causeOf, requireKnownAccount } from './targets.ts';
 
-export function requireKnownAccount({ policy }: Core, id: string): AccountPolicy {
-  const account = policy.accounts.get(id);
-  if (!account) throw new Refusal('not_found', 'The policy has no such account.', 'Check its id.');
-  return account;
-}
+/** So that a usual statement's summary is on the first page. */
+const WAIT_FOR_IMPORT_MS = 3000;
 
 export async function planFile(core: Core, action: ActionOf<'make_file'>): Promise<Plan> {
   const account = requireKnownAccount(core, action.account_id);
@@ -93,14 +89,8 @@ export async function voidingWarning(
   fileId: string,
   payments: Transfer[],
 ): Promise<string | undefined> {
-  if (
-    (
-      await statusesOf(
-        db,
-        payments.map(({ id }) => id),
-      )
-    ).size > 0
-  )
+  const ids = payments.map(({ id }) => id);
+  if ((await statusesOf(db, ids)).size > 0)
     return 'The bank has sent a report on this file, so it did arrive. Go on only if the bank has confirmed that it will pay none of it.';
   if ((await downloadsOf(db, fileId)).length > 0)
     return 'This file has been downloaded. Go on only if the bank does not have it, and nobody will upload a copy.';
@@ -129,10 +119,7 @@ export async function planImport(core: Core, action: ActionOf<'import'>): Promis
       const importing = runImport(core, id).catch((error: unknown) =>
         core.log.warn({ err: error, importId: id }, 'an import is left to its job'),
       );
-      await Promise.race([outliveRequest(core, importing), sleep(PATIENCE_MS, null, { ref: false })]);
+      await Promise.race([outliveRequest(core, importing), sleep(WAIT_FOR_IMPORT_MS, null, { ref: false })]);
     },
   };
 }
-
-/** So that a usual statement's summary is on the first page. */
-const PATIENCE_MS = 3000;

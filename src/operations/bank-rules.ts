@@ -8,9 +8,9 @@ import { newId } from '../values/ids.ts';
 import { Refusal } from '../values/refusal.ts';
 import { displayTotals } from '../values/totals.ts';
 import type { ActionOf } from './actions.ts';
-import { requireKnownAccount } from './bank-files.ts';
 import type { Plan } from './plan.ts';
 import { proposals } from './tables.ts';
+import { requireKnownAccount } from './targets.ts';
 
 /** Fewer would fit nearly every debit. */
 const MIN_WORDS_LENGTH = 3;

@@ -1,17 +1,15 @@
 import type { Core } from '../authorizations/core.ts';
-import { readAuthorization } from '../authorizations/store.ts';
-import { principalOf } from '../identity/principal.ts';
-import type { Action, JointAction } from './actions.ts';
+import type { Action } from './actions.ts';
 import { planAdjustment } from './adjust.ts';
 import { planApproval, planRejection } from './approve.ts';
 import { planLookUp } from './ask-provider.ts';
 import { planFile, planImport, planVoiding } from './bank-files.ts';
 import { planRule, planRuleRemoval } from './bank-rules.ts';
+import { planDoubleResolution } from './double-payments.ts';
 import { planFreeze, planUnfreeze } from './freeze.ts';
 import { planLink, planLinkRevocation } from './link.ts';
 import { planActivation, planCardRevocation } from './on-accounts.ts';
 import { planExplanation, planMatch } from './on-exceptions.ts';
-import { planDoubleResolution } from './on-records.ts';
 import { planCancellation, planResumption } from './on-scheduled.ts';
 import { planWebhookReplay, planWebhookRetry } from './on-webhooks.ts';
 import { planPayeeChanges, planPayeeRemoval } from './payees/plans.ts';
@@ -85,19 +83,7 @@ export async function planOf(core: Core, action: Action, note?: string): Promise
       const proposal = await openProposal(core, action.proposal_id);
       return planSecond(core, proposal, await planOf(core, proposal.action), note);
     }
-    case 'dismiss': {
-      const proposal = await openProposal(core, action.proposal_id);
-      return planDismissal(core, proposal, await subjectsOf(core, proposal.action));
-    }
+    case 'dismiss':
+      return planDismissal(core, await openProposal(core, action.proposal_id));
   }
-}
-
-/** Without planning it, since a proposal that can no longer be carried out must still be dismissable. */
-async function subjectsOf(core: Core, action: JointAction): Promise<string[]> {
-  if (action.type === 'change_payees' || action.type === 'void_file' || action.type === 'add_rule') return [];
-  if (action.type === 'recover' || action.type === 'add_payer') return [action.principal_id];
-  if (action.type === 'link')
-    return [action.principal_id, principalOf(action.agent_issuer, action.agent_subject).id];
-  const record = await readAuthorization(core.db, action.authorization_id);
-  return record ? [record.principalId] : [];
 }

@@ -1,13 +1,8 @@
 import { recordEvent } from '../audit/events.ts';
 import type { Core } from '../authorizations/core.ts';
 import { stopAllFrozen } from '../authorizations/stop.ts';
-import { lockPrincipals } from '../db/locks.ts';
-import { requireClient } from '../identity/clients.ts';
-import { actsFor, samePersonAs } from '../identity/links.ts';
-import { personActor, type Principal } from '../identity/principal.ts';
-import { actOnAssertion } from '../passkeys/account-action.ts';
-import type { AssertionAnswer } from '../passkeys/answers.ts';
-import type { SigningRequest } from '../passkeys/assertion.ts';
+import { samePersonAs } from '../identity/links.ts';
+import { isPrincipalId } from '../identity/principal.ts';
 import { addFreeze, findFreeze, freezesNaming, isBlock, liftFreeze } from '../policy/freezes.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { ActionOf } from './actions.ts';
@@ -22,7 +17,7 @@ export async function planFreeze(
   const clientId = action.type === 'freeze_client' ? action.client_id : null;
   const doubt = clientId === null ? undefined : await checkClient(core, clientId);
   const isPerson = action.type === 'freeze_person';
-  if (isPerson && !/^usr_[0-9a-f]{40}$/.test(action.principal_id)) {
+  if (isPerson && !isPrincipalId(action.principal_id)) {
     throw new Refusal('not_found', 'That is not a principal’s id.', 'It starts with usr_.');
   }
   const concerns = isPerson ? await samePersonAs(core.db, action.principal_id) : [];
@@ -60,54 +55,6 @@ export async function planUnfreeze(core: Core, action: ActionOf<'unfreeze'>): Pr
       await recordEvent(tx, { at: core.clock(), type: 'unfrozen', principalId, actor, data });
     },
   };
-}
-
-/** A sign-in is enough to block, since it only takes power away. Unblocking needs a passkey. */
-export async function blockClient(core: Core, person: Principal, clientId: string): Promise<void> {
-  const principalIds = await actsFor(core.db, person.id);
-  await requireClient(core.db, principalIds, clientId);
-  await core.db.transaction(async (tx) => {
-    await lockPrincipals(tx, principalIds);
-    const at = core.clock();
-    for (const principalId of await actsFor(tx, person.id))
-      await addFreeze(tx, { principalId, clientId, since: at, note: null });
-    const data = { client_id: clientId };
-    await recordEvent(tx, {
-      at,
-      type: 'client_blocked',
-      principalId: person.id,
-      actor: personActor(person),
-      data,
-    });
-  });
-  await stopAllFrozen(core, principalIds);
-}
-
-export function unblocking({ id, issuer, subject }: Principal, clientId: string): SigningRequest<object> {
-  const terms = { principal: { issuer, subject }, client: clientId };
-  return { principalId: id, purpose: 'unblock_client', terms, occasion: id };
-}
-
-export function unblockClient(
-  core: Core,
-  person: Principal,
-  clientId: string,
-  answer: AssertionAnswer,
-): Promise<void> {
-  return actOnAssertion(core, unblocking(person, clientId), answer, async (tx, { confirmation }) => {
-    for (const principalId of await actsFor(tx, person.id)) {
-      const block = (await freezesNaming(tx, principalId)).find((freeze) => freeze.clientId === clientId);
-      if (block) await liftFreeze(tx, block.id);
-    }
-    const data = { client_id: clientId, confirmation };
-    await recordEvent(tx, {
-      at: core.clock(),
-      type: 'client_unblocked',
-      principalId: person.id,
-      actor: personActor(person),
-      data,
-    });
-  });
 }
 
 /** A client may be frozen before its first request, so an unknown id is taken. But it is likelier a typo. */

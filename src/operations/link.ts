@@ -5,7 +5,6 @@ import type { Core } from '../authorizations/core.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { lockPrincipal } from '../db/locks.ts';
 import { standingLinks, termsOfLink, type IdentityLink } from '../identity/links.ts';
-import { findPerson, type Person } from '../identity/people.ts';
 import { personActor, principalOf, type Principal } from '../identity/principal.ts';
 import { identityLinks } from '../identity/tables.ts';
 import { actOnAssertion } from '../passkeys/account-action.ts';
@@ -18,6 +17,7 @@ import type { ActionOf } from './actions.ts';
 import { clearAccount } from './on-accounts.ts';
 import type { Plan } from './plan.ts';
 import { scheduledWarning } from './stoppable.ts';
+import { requirePerson } from './targets.ts';
 
 /** Operators name the agent's principal by issuer and subject: an email never makes a link. */
 export async function planLink(core: Core, action: ActionOf<'link'>): Promise<Plan> {
@@ -109,12 +109,6 @@ export async function revokeLink(core: Core, tx: Tx, link: IdentityLink, actor: 
   await tx.update(identityLinks).set({ revokedAt: core.clock() }).where(eq(identityLinks.id, link.id));
   if (link.acceptedAt) await clearBothSides(core, tx, link, actor);
   await audit(core, tx, 'link_revoked', link, actor);
-}
-
-export async function requirePerson(core: Core, principalId: string): Promise<Person> {
-  const person = await findPerson(core.db, principalId);
-  if (!person) throw new Refusal('not_found', 'Nobody with that id has signed in here.', 'Check the id.');
-  return person;
 }
 
 async function clearBothSides(core: Core, tx: Tx, link: IdentityLink, actor: Actor): Promise<void> {

@@ -4,6 +4,7 @@ import { readAuthorizations } from '../authorizations/store.ts';
 import { catchUp } from '../books/catch-up.ts';
 import { applyConfirmedMatches } from '../books/entries.ts';
 import { listExceptions, type Exception } from '../books/exceptions/list.ts';
+import { booksLock } from '../books/import.ts';
 import { payersUnder } from '../books/lumps.ts';
 import { findSuggestion, suggestDebits, suggestPayments, type Suggestion } from '../books/suggestions.ts';
 import { bankDecisions } from '../books/tables.ts';
@@ -11,10 +12,7 @@ import type { Db } from '../db/database.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { ActionOf } from './actions.ts';
 import type { Plan } from './plan.ts';
-import { about } from './target-record.ts';
-
-/** The lock that an import holds. Its name sorts before every principal's, so both take it first. */
-const booksOf = (accountId: string): string => `books ${accountId}`;
+import { about } from './targets.ts';
 
 export async function planMatch(core: Core, action: ActionOf<'match_entry'>): Promise<Plan> {
   const { account_id: accountId, movement, authorization_id: paymentId } = action;
@@ -26,7 +24,7 @@ export async function planMatch(core: Core, action: ActionOf<'match_entry'>): Pr
   const suggestion = await requireSuggestion(core.db);
   return {
     ...about(suggestion.payment),
-    alsoLocks: [booksOf(accountId)],
+    alsoLocks: [booksLock(accountId)],
     warning: await matchWarning(core, suggestion),
     async run(tx, { actor, note = null }) {
       const { entry } = await requireSuggestion(tx);
@@ -92,7 +90,7 @@ export async function planExplanation(core: Core, action: ActionOf<'explain'>): 
   );
   return {
     concerns: [...payments.map(({ principalId }) => principalId), ...[...underLumps.values()].flat()],
-    alsoLocks: exceptions.map(({ accountId }) => booksOf(accountId)),
+    alsoLocks: exceptions.map(({ accountId }) => booksLock(accountId)),
     warning: exceptions.some(({ kind }) => kind === 'booked_unpaid')
       ? 'This includes a payment that the bank booked although it was not meant to be paid. Go on only if your note explains that too.'
       : undefined,

@@ -8,7 +8,7 @@ import type { Db } from '../db/database.ts';
 import { releaseIfDue, scheduleOverlooked } from '../payments/due.ts';
 import type { ActionOf } from './actions.ts';
 import type { Plan } from './plan.ts';
-import { about, causeOf, movedOn, recordOf } from './target-record.ts';
+import { about, causeOf, movedOn, recordOf } from './targets.ts';
 
 export async function planCancellation(core: Core, action: ActionOf<'cancel'>): Promise<Plan> {
   const record = await recordOf(core.db, action);

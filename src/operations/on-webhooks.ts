@@ -3,14 +3,14 @@ import { addDays, parseCalendarDate } from '../values/calendar-date.ts';
 import { addSeconds } from '../values/clock.ts';
 import { counted } from '../values/counted.ts';
 import { Refusal } from '../values/refusal.ts';
-import { countMessages, scheduleCatchUp, type CatchUp } from '../webhooks/catch-up.ts';
-import { forgetWishes } from '../webhooks/receiver.ts';
+import { countMessages, scheduleReplay, type Replay } from '../webhooks/replay.ts';
+import { resetReceivers } from '../webhooks/receiver.ts';
 import type { ActionOf } from './actions.ts';
 import type { Plan } from './plan.ts';
 
 export function planWebhookRetry(core: Core): Plan {
   requireAddress(core);
-  return planCatchUp(core, {
+  return planReplayOf(core, {
     source: 'undelivered',
     start: new Date(0).toISOString(),
     end: justAfterNow(core),
@@ -29,23 +29,23 @@ export async function planWebhookReplay(
   if (last < first) throw new Refusal('invalid_date', 'The last day is before the first.', 'Change either.');
 
   const end = last < today ? new Date(addDays(last, 1)).toISOString() : justAfterNow(core);
-  const catchUp = { source: 'history', start: new Date(first).toISOString(), end } as const;
-  const messages = await countMessages(core.db, catchUp);
+  const replay = { source: 'history', start: new Date(first).toISOString(), end } as const;
+  const messages = await countMessages(core.db, replay);
   if (messages === 0)
     throw new Refusal('nothing_chosen', `There is no message from ${first} to ${last}.`, 'Days are in UTC.');
   return {
-    ...planCatchUp(core, catchUp),
+    ...planReplayOf(core, replay),
     warning: `This sends ${counted(messages, 'message')}, from ${first} to ${last}. That includes any that have arrived before, so the receiver must ignore a webhook-id that it knows.`,
   };
 }
 
 /** The operator's word that the receiver is ready again also ends a 410 and a pause. */
-function planCatchUp(core: Core, catchUp: CatchUp): Plan {
+function planReplayOf(core: Core, replay: Replay): Plan {
   return {
     concerns: [],
     async run(tx) {
-      await forgetWishes(tx);
-      await scheduleCatchUp(core, tx, catchUp);
+      await resetReceivers(tx);
+      await scheduleReplay(core, tx, replay);
     },
   };
 }

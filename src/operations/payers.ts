@@ -9,10 +9,9 @@ import { actsFor, samePersonAs } from '../identity/links.ts';
 import { activePasskeys } from '../passkeys/passkeys.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { ActionOf } from './actions.ts';
-import { requireKnownAccount } from './bank-files.ts';
-import { requirePerson } from './link.ts';
 import type { Plan } from './plan.ts';
 import { countStoppable, endingWarning, stoppableInWords } from './stoppable.ts';
+import { requireKnownAccount, requirePerson } from './targets.ts';
 
 export async function planPayerAddition(core: Core, action: ActionOf<'add_payer'>): Promise<Plan> {
   const { principal_id: principalId, account_id: accountId } = action;

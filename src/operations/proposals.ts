@@ -1,6 +1,8 @@
 import { and, asc, eq, gt, isNull, not, sql, type SQL } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
+import { readAuthorization } from '../authorizations/store.ts';
 import type { Db, Tx } from '../db/database.ts';
+import { principalOf } from '../identity/principal.ts';
 import { activePasskeys } from '../passkeys/passkeys.ts';
 import { isPersonFrozen } from '../policy/freezes.ts';
 import { addSeconds } from '../values/clock.ts';
@@ -95,9 +97,19 @@ export function superseding(
 }
 
 /** Any approver may drop a proposal, its proposer too, unless it is about them. */
-export function planDismissal(core: Core, proposal: Proposal, concerns: string[]): Plan {
+export async function planDismissal(core: Core, proposal: Proposal): Promise<Plan> {
+  const concerns = await subjectsOf(core.db, proposal.action);
   const authorizationId = proposal.action.type === 'settle' ? proposal.action.authorization_id : undefined;
   return { concerns, authorizationId, run: (tx) => close(core, tx, proposal) };
+}
+
+/** Whom it is about. Without planning it, since a proposal that can no longer be carried out is still shown and dismissed. */
+export async function subjectsOf(db: Db, action: JointAction): Promise<string[]> {
+  if (action.type === 'link')
+    return [action.principal_id, principalOf(action.agent_issuer, action.agent_subject).id];
+  if ('principal_id' in action) return [action.principal_id];
+  const record = action.type === 'settle' && (await readAuthorization(db, action.authorization_id));
+  return record ? [record.principalId] : [];
 }
 
 /** A proposer who was frozen or recovered since may have been an impostor. */

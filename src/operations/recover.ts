@@ -6,11 +6,12 @@ import { endSessionsOf } from '../identity/sessions.ts';
 import { removeAllPasskeys } from '../passkeys/remove.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { ActionOf } from './actions.ts';
-import { requirePerson, revokeLink } from './link.ts';
+import { revokeLink } from './link.ts';
 import { clearAccount } from './on-accounts.ts';
 import { endMemberships } from './payers.ts';
 import type { Plan } from './plan.ts';
 import { scheduledWarning } from './stoppable.ts';
+import { requirePerson } from './targets.ts';
 
 /** Afterwards a sign-in alone can enrol a passkey, so that passkey must inherit nothing. */
 export async function planRecovery(

@@ -10,7 +10,7 @@ import { Refusal } from '../values/refusal.ts';
 import type { ActionOf } from './actions.ts';
 import { lastAnswerOf } from './ask-provider.ts';
 import type { Plan } from './plan.ts';
-import { about, causeOf, movedOn, mustTransition, recordOf } from './target-record.ts';
+import { about, causeOf, movedOn, mustTransition, recordOf } from './targets.ts';
 import { parseBooking, type TypedBooking } from './typed-booking.ts';
 
 export async function planSettlement(core: Core, action: ActionOf<'settle'>): Promise<Plan> {

@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { nameClient, requireClient } from '../identity/clients.ts';
 import { actsFor } from '../identity/links.ts';
-import { blockClient, unblockClient, unblocking } from '../operations/freeze.ts';
+import { blockClient, unblockClient, unblocking } from '../operations/block-client.ts';
 import { assertionAnswer } from '../passkeys/answers.ts';
 import { promptAssertion } from '../passkeys/assertion.ts';
 import { freezesOn, isBlock } from '../policy/freezes.ts';

@@ -34,6 +34,19 @@ export function parseAddress(input: AddressInput): Address {
   };
 }
 
+/** The address with each of its texts converted. */
+export function convertAddress(
+  address: Address,
+  convert: (text: string, part: keyof typeof MAX_ADDRESS_LENGTHS) => string,
+): Address {
+  const converted = { ...address };
+  for (const part of ['street', 'building', 'postcode', 'town'] as const) {
+    const text = address[part];
+    if (text) converted[part] = convert(text, part);
+  }
+  return converted;
+}
+
 export function displayAddress({ street, building, postcode, town, country }: AddressInput): string {
   const lines = [[street, building], [postcode, town], [country]].map((line) =>
     line.filter(Boolean).join(' '),

@@ -79,8 +79,8 @@ export async function compareRows(db: Db, fixed: FixedPayees, rows: Row[]): Prom
     if (!isKnown(row)) {
       // Listed twice, a payee would keep its old account under one id when the other changes.
       const details = `payee ${nameKey(row.payee.name)} ${exactAccount(row.payee)}`;
-      const twin = firstLines.get(details);
-      if (twin) throw problem(`Line ${twin} has the same name and account.`, 'Keep one.');
+      const same = firstLines.get(details);
+      if (same) throw problem(`Line ${same} has the same name and account.`, 'Keep one.');
       firstLines.set(details, row.line);
     }
     identified.push({ ...row, id });

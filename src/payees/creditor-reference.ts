@@ -5,7 +5,7 @@ import { refuseCardNumber } from '../values/card-number.ts';
 import { isQRIBAN } from '../values/iban.ts';
 import { Refusal } from '../values/refusal.ts';
 import { compactCode } from './codes.ts';
-import { countryOf, type Payee } from './payee.ts';
+import { countryOf, inFours, type Payee } from './payee.ts';
 
 export type ReferenceKind = 'rf' | 'swiss_qr' | 'belgian' | 'kid' | 'ocr' | 'fik' | 'finnish';
 
@@ -130,7 +130,7 @@ export function readCreditorReference(signed: string, payee: Payee): CreditorRef
 
 /** Grouped as invoices print it, so that a person can compare the two. */
 export function displayCreditorReference(signed: string): string {
-  if (RF.shape.test(signed)) return signed.replace(/.{4}(?!$)/g, '$& ');
+  if (RF.shape.test(signed)) return inFours(signed);
   return SWISS_QR.shape.test(signed) ? signed.replace(/(?=(?:\d{5})+$)/g, ' ') : signed;
 }
 

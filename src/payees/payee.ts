@@ -122,7 +122,7 @@ export function exactAccount(payee: Payee): string {
 }
 
 /** A UK account has two spellings. Its IBAN holds the sort code and the number, but they don't give the IBAN. */
-function withSortCode(payee: Payee): Payee {
+export function withSortCode(payee: Payee): Payee {
   if (!('iban' in payee && payee.iban.startsWith('GB'))) return payee;
   const { name, iban } = payee;
   return { name, account: { country: 'GB', bank_code: iban.slice(8, 14), number: iban.slice(14) } };
@@ -243,7 +243,7 @@ function hasIbans(country: string): boolean {
   return IBAN_PREFIX_OF.has(country) || countrySpecs[country]?.chars !== undefined;
 }
 
-function inFours(text: string): string {
+export function inFours(text: string): string {
   return text.replace(/.{4}(?!$)/g, '$& ');
 }
 

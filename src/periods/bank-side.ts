@@ -4,7 +4,7 @@ import { sumOf } from '../books/match.ts';
 import { bankEntries, bankStatements } from '../books/tables.ts';
 import type { Db } from '../db/database.ts';
 import { addDays } from '../values/calendar-date.ts';
-import { gapsIn, inOrder, type Sheet } from './coverage.ts';
+import { gapsIn, inOrder, type StatementSpan } from './coverage.ts';
 import type { Period } from './period.ts';
 
 /** Of one account in one currency. */
@@ -21,8 +21,8 @@ export interface BankSide {
 
 /** Empty for an account with no camt.053 at all, and no entry in the period. */
 export async function bankSidesOf(db: Db, accountId: string, period: Period): Promise<BankSide[]> {
-  const sheets = await sheetsOf(db, accountId);
-  const touching = sheets.filter(({ first, last }) => first <= period.last && last >= period.first);
+  const statements = await statementsOf(db, accountId);
+  const touching = statements.filter(({ first, last }) => first <= period.last && last >= period.first);
   const edges = [period, ...touching].flatMap(({ first, last }) => [first, last]).toSorted();
   const days = await db
     .select({
@@ -41,7 +41,7 @@ export async function bankSidesOf(db: Db, accountId: string, period: Period): Pr
     )
     .groupBy(bankEntries.day, bankEntries.currency);
 
-  return [...new Set([...sheets, ...days].map(({ currency }) => currency))].map((currency) => {
+  return [...new Set([...statements, ...days].map(({ currency }) => currency))].map((currency) => {
     const sum = (side: 'debits' | 'credits', { first, last }: Period): bigint =>
       sumOf(
         days
@@ -51,7 +51,7 @@ export async function bankSidesOf(db: Db, accountId: string, period: Period): Pr
     const change = (first: string, last: string): bigint =>
       sum('credits', { first, last }) - sum('debits', { first, last });
 
-    const own = inOrder(sheets.filter((sheet) => sheet.currency === currency));
+    const own = inOrder(statements.filter((statement) => statement.currency === currency));
     const gaps = gapsIn(period, own);
     // A statement may reach beyond the period, so its entries lead from its balance to the period's.
     const head = gaps[0]?.first === period.first ? undefined : own.find(({ last }) => last >= period.first);
@@ -81,7 +81,7 @@ export async function bankSidesOf(db: Db, accountId: string, period: Period): Pr
 }
 
 /** Only a camt.053 is the bank's last word on its days. One that was imported twice counts once. */
-function sheetsOf(db: Db, accountId: string): Promise<(Sheet & { currency: string })[]> {
+function statementsOf(db: Db, accountId: string): Promise<(StatementSpan & { currency: string })[]> {
   const { fromDay, toDay, currency } = bankStatements;
   return db
     .selectDistinct({

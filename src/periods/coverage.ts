@@ -1,9 +1,10 @@
 // Which days the statements of one account and currency speak for. All of it is pure.
+// A month closes only on days that are proved covered. The exceptions ask the opposite: which are proved missing.
 import { dayNumber, addDays } from '../values/calendar-date.ts';
 import type { Period } from './period.ts';
 
-/** A camt.053. */
-export interface Sheet extends Period {
+/** The days, the number and the balances of a camt.053. */
+export interface StatementSpan extends Period {
   sequence: number | null;
   opening: bigint | null;
   closing: bigint | null;
@@ -13,8 +14,8 @@ export interface Sheet extends Period {
 const MAX_DAYS_CLOSED = 4;
 
 /** Oldest first. Of several on one day, the numbers decide, or else the balances. */
-export function inOrder(sheets: readonly Sheet[]): Sheet[] {
-  return sheets.toSorted(
+export function inOrder(statements: readonly StatementSpan[]): StatementSpan[] {
+  return statements.toSorted(
     (a, b) =>
       a.first.localeCompare(b.first) ||
       a.last.localeCompare(b.last) ||
@@ -24,14 +25,14 @@ export function inOrder(sheets: readonly Sheet[]): Sheet[] {
 }
 
 /** The days of the period that no statement speaks for. Takes the statements in order. */
-export function gapsIn(period: Period, sheets: readonly Sheet[]): Period[] {
+export function gapsIn(period: Period, statements: readonly StatementSpan[]): Period[] {
   const gaps: Period[] = [];
-  let latest: Sheet | undefined;
+  let latest: StatementSpan | undefined;
   const afterLatest = (): string => (latest ? addDays(latest.last, 1) : period.first);
-  for (const sheet of sheets) {
-    if (!latest || !follows(sheet, latest))
-      gaps.push({ first: afterLatest(), last: addDays(sheet.first, -1) });
-    if (!latest || sheet.last >= latest.last) latest = sheet;
+  for (const statement of statements) {
+    if (!latest || !follows(statement, latest))
+      gaps.push({ first: afterLatest(), last: addDays(statement.first, -1) });
+    if (!latest || statement.last >= latest.last) latest = statement;
   }
   return [...gaps, { first: afterLatest(), last: period.last }]
     .map(({ first, last }) => ({
@@ -42,7 +43,7 @@ export function gapsIn(period: Period, sheets: readonly Sheet[]): Period[] {
 }
 
 /** Banks send nothing for days without a booking. Equal balances alone could hide a debit and its return. */
-function follows(next: Sheet, before: Sheet): boolean {
+function follows(next: StatementSpan, before: StatementSpan): boolean {
   if (before.closing === null || before.closing !== next.opening) return false;
   if (before.sequence !== null && next.sequence === before.sequence + 1) return true;
   // Many banks start again at 1 each year.

@@ -1,13 +1,20 @@
 import { z } from 'zod';
 import { parsePayee, type PayeeInput } from '../payees/payee.ts';
-import { parseDisplayText } from '../values/display-text.ts';
 import { parseZone } from '../values/time-zone.ts';
 import { byCurrency, cap, currencyCode } from './amounts.ts';
 import { entriesOf, isEmpty, type Value } from './entry.ts';
 import type { AccountPolicy, SourceAccount } from './policy.ts';
-import { optional, optionalText, parsedBy, readOn, section, table, text } from './shapes.ts';
-
-const MAX_NAME_LENGTH = 70;
+import {
+  displayName,
+  lowerCaseText,
+  optional,
+  optionalText,
+  parsedBy,
+  readOn,
+  section,
+  table,
+  text,
+} from './shapes.ts';
 
 /** It is part of an address in the console. */
 const accountId = z
@@ -15,14 +22,12 @@ const accountId = z
   .toLowerCase()
   .regex(/^[a-z\d][a-z\d_-]{0,39}$/, 'is not an account’s id. Write up to 40 letters, digits, "-" and "_".');
 
-const name = text.transform(parsedBy((typed) => parseDisplayText('name', typed, MAX_NAME_LENGTH)));
+const unlistedPayees = lowerCaseText.pipe(
+  z.enum(['approve', 'allow', 'refuse'], 'is none of approve, allow and refuse. Write one of them.'),
+);
 
-const unlistedPayees = text
-  .transform((typed) => typed.toLowerCase())
-  .pipe(z.enum(['approve', 'allow', 'refuse'], 'is none of approve, allow and refuse. Write one of them.'));
-
-const fileFormat = text
-  .transform((typed) => typed.toLowerCase().replace(/^(?:pain\.001\.001)?\.?0?(?=[39]$)/, 'pain.001.001.0'))
+const fileFormat = lowerCaseText
+  .transform((typed) => typed.replace(/^(?:pain\.001\.001)?\.?0?(?=[39]$)/, 'pain.001.001.0'))
   .pipe(
     z.enum(
       ['pain.001.001.09', 'pain.001.001.03'],
@@ -44,11 +49,11 @@ export function accountsSchema(currencies: Value | undefined): z.ZodType<Map<str
       .transform((given) => ({ per24Hours: given.per_24_hours, per30Days: given.per_30_days })),
   );
   const account = section({
-    name,
-    provider: text.transform((typed) => typed.toLowerCase()),
+    name: displayName,
+    provider: lowerCaseText,
     provider_account: optionalText,
-    method: optional(text.transform((typed) => typed.toLowerCase())),
-    holder: optional(name),
+    method: optional(lowerCaseText),
+    holder: optional(displayName),
     iban: optionalText,
     account: optional(section({ country: text, bank_code: text, number: text })),
     bic: optionalText,

@@ -1,15 +1,12 @@
 import { z } from 'zod';
 import { parsePayeeId } from '../payees/ids.ts';
 import { parseDestinationPayee, parsePayee, type Payee } from '../payees/payee.ts';
-import { parseDisplayText } from '../values/display-text.ts';
 import { accountsSchema } from './account-schema.ts';
 import { byCurrency, cap, currencyCode, limit } from './amounts.ts';
 import { parseDuration } from './duration.ts';
 import { entriesOf, isEmpty, valueAt, type Value } from './entry.ts';
 import type { Caps, ClientPolicy, CurrencyPolicy, Lifetimes, Policy } from './policy.ts';
-import { optional, optionalText, parsedBy, readOn, section, table, text } from './shapes.ts';
-
-const MAX_NAME_LENGTH = 70;
+import { displayName, optional, optionalText, parsedBy, readOn, section, table, text } from './shapes.ts';
 
 /** Built for one file, because a client's caps are held to that file's currencies. */
 export function policySchema(file: Value): z.ZodType<Policy> {
@@ -141,7 +138,7 @@ function clientSchema(currencies: Value | undefined): z.ZodType<ClientPolicy> {
     if (!ceilings.has(code)) ceilings.set(code, value);
   }
   return section({
-    name: optional(text.transform(parsedBy((name) => parseDisplayText('name', name, MAX_NAME_LENGTH)))),
+    name: optional(displayName),
     currencies: byCurrency((code) => clientCapsSchema(code, ceilings.get(code))).prefault(''),
   }).transform(({ name, currencies: caps }) => ({ name, currencies: caps }));
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseDisplayText } from '../values/display-text.ts';
 import { Refusal } from '../values/refusal.ts';
 import { isEmpty, type Mapping } from './entry.ts';
 
@@ -8,6 +9,14 @@ const NOT_SINGLE = 'is not a single value. Write one after the colon.';
 export const text = z
   .string({ error: ({ input }) => (input === undefined ? MISSING : NOT_SINGLE) })
   .refine((typed) => typed !== '', 'is empty. Write a value after the colon.');
+
+export const lowerCaseText = text.transform((typed) => typed.toLowerCase());
+
+const MAX_NAME_LENGTH = 70;
+
+export const displayName = text.transform(
+  parsedBy((typed) => parseDisplayText('name', typed, MAX_NAME_LENGTH)),
+);
 
 /** Anything but text counts as left out, so that the keys beside it are still checked together. */
 export const optionalText = optional(

@@ -1,4 +1,5 @@
 import type { AccountId } from '../iso20022/documents.ts';
+import type { NameResult } from '../payees/name-checks.ts';
 import type { BankPayee } from '../payees/payee.ts';
 import type { SourceAccount } from '../policy/policy.ts';
 import type { Money } from '../values/money.ts';
@@ -40,7 +41,7 @@ export interface Guide {
 
 export interface NameCheck {
   /** `not_checked` also stands for any answer that the adapter does not know. */
-  result: 'match' | 'close_match' | 'no_match' | 'not_checked';
+  result: NameResult;
   /** The holder's name, where the bank gives it. */
   holder?: string | undefined;
 }

@@ -2,7 +2,8 @@ import { accountKind, type Payee } from '../payees/payee.ts';
 import type { Money } from '../values/money.ts';
 import { Refusal } from '../values/refusal.ts';
 import { BANK_FILE } from './bank-file/rail.ts';
-import type { Adapter, CardGrant, Objection, Provider, Rail, FileRail } from './contract.ts';
+import type { Adapter, CardGrant, Objection, Provider, Rail } from './contract.ts';
+import type { FileRail } from './file-rail.ts';
 
 interface Transfer {
   money: Money;

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ZodType } from 'zod';
 
 /** Its message is made of our own words only, so it may be logged. */
@@ -29,6 +30,18 @@ export function parseAnswer<T>(schema: ZodType<T>, answer: unknown, what: string
   if (result.success) return result.data;
   const fields = result.error.issues.map((issue) => issue.path.join('.') || 'the body');
   throw new ProviderError(`its ${what} is not as expected (${fields.join(', ')})`);
+}
+
+/** An answer about other terms says nothing of this order, whatever its status. */
+export function requireSamePayment<Terms extends object>(
+  provider: string,
+  answered: Record<keyof Terms, unknown>,
+  ordered: Terms,
+): void {
+  const fields = Object.keys(ordered) as (keyof Terms)[];
+  const differing = fields.filter((field) => !isDeepStrictEqual(answered[field], ordered[field]));
+  if (differing.length > 0)
+    throw new ProviderError(`${provider} answered about another payment (${differing.join(', ')})`);
 }
 
 function inSafeWords(error: unknown, describe: Describe | undefined): string {

@@ -3,21 +3,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AccountPolicy } from '../policy/policy.ts';
 import { MINUTE_SECONDS, addSeconds } from '../values/clock.ts';
-import { newId } from '../values/ids.ts';
+import { idForBank, newId } from '../values/ids.ts';
 import { displayMoney, parseMoney } from '../values/money.ts';
 import { dayIn } from '../values/time-zone.ts';
-import type { Outcome, BankTransaction, Rehearsal } from './bank-services.ts';
+import type { Outcome, Rehearsal } from './bank-services.ts';
 import type { NotTaken, PaymentState, Rail, TransferOrder } from './contract.ts';
+import { readTransactions } from './transaction-list.ts';
 
 const POLL_MS = 2000;
+/** How long the sandbox may take to show a change. */
+const WAIT_SECONDS = 60;
 
-export interface Stage {
+export interface Setup {
   rail: Rail;
   rehearsal: Rehearsal;
   account: AccountPolicy;
   deadline: () => AbortSignal;
-  /** How long the sandbox may take to show a change. */
-  patienceSeconds?: number;
 }
 
 export interface Trial {
@@ -28,18 +29,18 @@ export interface Trial {
 
 type Step = [claim: string, outcome: Outcome | undefined, work: () => Promise<void>];
 
-export async function* rehearse(stage: Stage): AsyncGenerator<Trial> {
-  const { rail, rehearsal, account, deadline } = stage;
+export async function* rehearse(setup: Setup): AsyncGenerator<Trial> {
+  const { rail, rehearsal, account, deadline } = setup;
   const known = await attempt('The bank knows the account and its currency.', async () =>
     rail.checkAccount?.(account.source, [...account.currencies.keys()], deadline()),
   );
   yield known;
   const outcomes = rehearsal.outcomes(account.source);
   const payments = [
-    paying(stage),
-    endingUnpaid(stage, 'rejected', 'A payment that the bank rejects is seen as unpaid.'),
+    paying(setup),
+    endingUnpaid(setup, 'rejected', 'A payment that the bank rejects is seen as unpaid.'),
     outcomes.includes('reverted')
-      ? endingUnpaid(stage, 'reverted', 'A payment that comes back before it settles is seen as unpaid.')
+      ? endingUnpaid(setup, 'reverted', 'A payment that comes back before it settles is seen as unpaid.')
       : [],
   ];
   for (const steps of payments) {
@@ -64,9 +65,9 @@ function attempt(claim: string, work: () => Promise<void>): Promise<Trial> {
   );
 }
 
-function paying(stage: Stage): Step[] {
-  const { rail, rehearsal, account, deadline } = stage;
-  const order = newOrder(stage);
+function paying(setup: Setup): Step[] {
+  const { rail, rehearsal, account, deadline } = setup;
+  const order = newOrder(setup);
   const start = new Date();
   let reference = '';
   const known = (): TransferOrder => ({ ...order, providerRef: reference });
@@ -75,21 +76,15 @@ function paying(stage: Stage): Step[] {
 
   async function isListed(isDebit: boolean): Promise<boolean> {
     const span = { start: addSeconds(start, -MINUTE_SECONDS), end: addSeconds(new Date(), MINUTE_SECONDS) };
-    const own = new Map<string, BankTransaction>();
-    let cursor: string | undefined;
-    do {
-      const page = await rail.transactions?.(account.source, span, cursor, deadline());
-      for (const one of page?.transactions ?? [])
-        if (
-          one.authorizationId === order.authorizationId &&
-          one.isDebit === isDebit &&
-          one.category !== 'fee'
-        )
-          own.set(one.id, one);
-      cursor = page?.next;
-    } while (cursor);
-    insist(own.size <= 1, `the list has it ${own.size} times`);
-    return own.size === 1;
+    const { transactions } = await readTransactions(span, (cursor) =>
+      rail.transactions?.(account.source, span, cursor, deadline()),
+    );
+    const own = transactions.filter(
+      (one) =>
+        one.authorizationId === order.authorizationId && one.isDebit === isDebit && one.category !== 'fee',
+    );
+    insist(own.length <= 1, `the list has it ${own.length} times`);
+    return own.length === 1;
   }
 
   return [
@@ -120,33 +115,33 @@ function paying(stage: Stage): Step[] {
         const isSettled = async (): Promise<boolean> =>
           (await rail.lookUp(known(), deadline())).state === 'settled';
         if (!(await isSettled())) await rehearsal.bringAbout('settled', known(), deadline());
-        await until(stage, isSettled);
+        await until(isSettled);
       },
     ],
-    ['The transaction list has one debit for it.', 'settled', () => until(stage, () => isListed(true))],
+    ['The transaction list has one debit for it.', 'settled', () => until(() => isListed(true))],
     [
       'Its return after settlement is seen, for the whole amount.',
       'returned',
       async () => {
         await rehearsal.bringAbout('returned', known(), deadline());
-        await until(stage, async () => {
+        await until(async () => {
           const [back] = (await rail.adjustments?.(known(), deadline())) ?? [];
           return back?.kind === 'return' && back.amountMinor === order.money.minor;
         });
       },
     ],
-    ['The transaction list has that return.', 'returned', () => until(stage, () => isListed(false))],
+    ['The transaction list has that return.', 'returned', () => until(() => isListed(false))],
   ];
 }
 
-function endingUnpaid(stage: Stage, outcome: Outcome, claim: string): Step[] {
-  const { rail, rehearsal, deadline } = stage;
+function endingUnpaid(setup: Setup, outcome: Outcome, claim: string): Step[] {
+  const { rail, rehearsal, deadline } = setup;
   async function work(): Promise<void> {
-    const order = newOrder(stage);
+    const order = newOrder(setup);
     const answer = await rehearsal.pay(order, outcome, deadline());
     const known = { ...order, providerRef: referenceIn(answer) };
     if (answer.state !== 'rejected') await rehearsal.bringAbout(outcome, known, deadline());
-    await until(stage, async () => {
+    await until(async () => {
       const found = await rail.lookUp(order, deadline());
       const [back] = (found.state === 'settled' && found.adjustments) || [];
       return found.state === 'rejected' || back?.amountMinor === order.money.minor;
@@ -155,7 +150,7 @@ function endingUnpaid(stage: Stage, outcome: Outcome, claim: string): Step[] {
   return [[claim, outcome, work]];
 }
 
-function newOrder({ rail, rehearsal, account }: Stage): TransferOrder {
+function newOrder({ rail, rehearsal, account }: Setup): TransferOrder {
   const { source: from, currencies } = account;
   const [currency = ''] = currencies.keys();
   const [authorizationId, now, money] = [newId('auth'), new Date(), parseMoney('1', currency)];
@@ -170,7 +165,7 @@ function newOrder({ rail, rehearsal, account }: Stage): TransferOrder {
   return {
     kind: 'transfer',
     authorizationId,
-    endToEndId: authorizationId.slice(-32).toUpperCase(),
+    endToEndId: idForBank(authorizationId),
     money,
     payee,
     reference: reference ?? undefined,
@@ -192,10 +187,10 @@ function insist(holds: boolean, otherwise: string): void {
   if (!holds) throw new Error(otherwise);
 }
 
-async function until({ patienceSeconds = 60 }: Stage, holds: () => Promise<boolean>): Promise<void> {
-  const endsAt = Date.now() + patienceSeconds * 1000;
+async function until(holds: () => Promise<boolean>): Promise<void> {
+  const endsAt = Date.now() + WAIT_SECONDS * 1000;
   while (!(await holds())) {
-    insist(Date.now() < endsAt, `not within ${patienceSeconds} seconds`);
+    insist(Date.now() < endsAt, `not within ${WAIT_SECONDS} seconds`);
     await sleep(POLL_MS);
   }
 }

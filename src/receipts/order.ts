@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { addSeconds, MINUTE_SECONDS } from '../values/clock.ts';
 import { canonicalDigest } from '../values/digest.ts';
+import { idForBank } from '../values/ids.ts';
 import { dayIn } from '../values/time-zone.ts';
 import { checkAssertion, type Expected } from './assertion.ts';
 import { ensure, FailedCheck, type Check } from './checks.ts';
@@ -128,8 +129,7 @@ function ownerOf({ public_key: key }: Assertion, known: People): string | undefi
 /** What no passkey signed must follow from what one did. */
 function faultInInstruction(order: RelayOrder, now: Date): string | undefined {
   const { id, end_to_end_id: endToEndId, pay_on: payOn, terms } = order;
-  if (id !== terms.id || endToEndId !== id.slice(-32).toUpperCase())
-    return 'The order’s ids are not the signed one.';
+  if (id !== terms.id || endToEndId !== idForBank(id)) return 'The order’s ids are not the signed one.';
   // They may have been paid there.
   if (terms.provider !== 'relay') return 'The terms were signed for another provider.';
   if (payOn < (terms.execute_on ?? '')) return 'The order is for an earlier day than was signed.';

@@ -1,11 +1,11 @@
 import type { Surroundings } from '../app/core.ts';
 import { startServer, type Server, type ServerSettings } from '../app/server.ts';
 import { prepareDatabase } from '../app/prepare-database.ts';
+import { accountProblems } from '../config/accounts.ts';
 import { presetFor } from '../identity/presets.ts';
 import { resourceOf } from '../mcp/http/resource.ts';
 import { parsePolicy } from '../policy/file.ts';
 import type { Policy } from '../policy/policy.ts';
-import { accountProblems } from '../providers/accounts.ts';
 import { createOauthBank } from '../providers/oauth-bank/adapter.ts';
 import { createRelay } from '../providers/relay/adapter.ts';
 import type { Clock } from '../values/clock.ts';

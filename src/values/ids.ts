@@ -22,6 +22,20 @@ export function parseId(prefix: IdPrefix, field: string, typed: string): string 
   return id;
 }
 
+/** The id's 32 hex digits: within ISO 20022's 35 characters and every bank's character set. */
+export function idForBank(id: string): string {
+  return id.slice(-32).toUpperCase();
+}
+
+export function endToEndId(payment: { id: string }): string {
+  return idForBank(payment.id);
+}
+
+/** The id that a bank's file names, if the text has the form of ours. */
+export function idFromBank(prefix: IdPrefix, text: string | undefined): string | undefined {
+  return text && /^[0-9a-f]{32}$/i.test(text) ? `${prefix}_${text.toLowerCase()}` : undefined;
+}
+
 /** 256 random bits, for cookies, nonces and `state`. */
 export function newSecret(): string {
   return randomBytes(32).toString('base64url');

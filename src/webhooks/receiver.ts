@@ -3,11 +3,11 @@ import type { Db } from '../db/database.ts';
 import { canonicalDigest } from '../values/digest.ts';
 import { webhookReceivers } from './tables.ts';
 
-export type Wishes = Partial<Pick<typeof webhookReceivers.$inferSelect, 'goneAt' | 'pausedUntil'>>;
+export type ReceiverState = Partial<Pick<typeof webhookReceivers.$inferSelect, 'goneAt' | 'pausedUntil'>>;
 
 const digestOf = (url: string): string => canonicalDigest([url]).toString('hex');
 
-export async function wishesOf(db: Db, url: string): Promise<Wishes> {
+export async function receiverStateOf(db: Db, url: string): Promise<ReceiverState> {
   const [row] = await db
     .select()
     .from(webhookReceivers)
@@ -16,10 +16,10 @@ export async function wishesOf(db: Db, url: string): Promise<Wishes> {
 }
 
 /** Answers come in any order, so a short pause never cuts a long one short. */
-export async function saveWishes(db: Db, url: string, wishes: Wishes): Promise<void> {
+export async function saveReceiverState(db: Db, url: string, state: ReceiverState): Promise<void> {
   await db
     .insert(webhookReceivers)
-    .values({ urlDigest: digestOf(url), ...wishes })
+    .values({ urlDigest: digestOf(url), ...state })
     .onConflictDoUpdate({
       target: webhookReceivers.urlDigest,
       set: {
@@ -29,6 +29,6 @@ export async function saveWishes(db: Db, url: string, wishes: Wishes): Promise<v
     });
 }
 
-export async function forgetWishes(db: Db): Promise<void> {
+export async function resetReceivers(db: Db): Promise<void> {
   await db.delete(webhookReceivers);
 }

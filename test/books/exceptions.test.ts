@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { countExceptions, listExceptions } from '../../src/books/exceptions/list.ts';
-import { flagOverdueAtBank, messageIdOf } from '../../src/books/files.ts';
+import { messageIdOf } from '../../src/books/files.ts';
+import { flagOverdueAtBank } from '../../src/books/overdue.ts';
 import { rulesOf } from '../../src/books/rules.ts';
 import { suggestDebits } from '../../src/books/suggestions.ts';
 import { ruleWarning } from '../../src/operations/bank-rules.ts';

@@ -1,8 +1,9 @@
-import { endToEndId, type Transfer } from '../../src/authorizations/terms.ts';
+import type { Transfer } from '../../src/authorizations/terms.ts';
 import { listExceptions } from '../../src/books/exceptions/list.ts';
 import { messageIdOf } from '../../src/books/files.ts';
 import type { Action } from '../../src/operations/actions.ts';
 import { openProposals } from '../../src/operations/proposals.ts';
+import { endToEndId } from '../../src/values/ids.ts';
 import {
   camt,
   pain002,

@@ -7,7 +7,7 @@ import type { JobData, JobQueue } from '../../src/jobs/queue.ts';
 import { actAsHost } from '../../src/operations/act.ts';
 import { addDays } from '../../src/values/calendar-date.ts';
 import { addSeconds, DAY_SECONDS, HOUR_SECONDS } from '../../src/values/clock.ts';
-import { forgetWishes, saveWishes } from '../../src/webhooks/receiver.ts';
+import { resetReceivers, saveReceiverState } from '../../src/webhooks/receiver.ts';
 import { undeliveredWebhooks } from '../../src/webhooks/tables.ts';
 import { oldestUndelivered } from '../../src/webhooks/undelivered.ts';
 import { openCompany } from '../accounts/company.ts';
@@ -26,7 +26,7 @@ const RETRY = { type: 'retry_webhooks' } as const;
 beforeEach(async () => {
   await boss.deleteAllJobs('webhook');
   await core.db.delete(undeliveredWebhooks);
-  await forgetWishes(core.db);
+  await resetReceivers(core.db);
   receiver.deliveries.length = 0;
   receiver.nextAnswers.length = 0;
 });
@@ -137,8 +137,8 @@ test('sending again ends a long pause for good, also for a message that then mee
   const behind = await end();
   await work();
 
-  await forgetWishes(core.db);
-  await saveWishes(core.db, webhook.url, { pausedUntil: addSeconds(core.clock(), 5) });
+  await resetReceivers(core.db);
+  await saveReceiverState(core.db, webhook.url, { pausedUntil: addSeconds(core.clock(), 5) });
   await HANDLERS.webhook(core, behind);
   const own = (await waiting()).filter(({ data }) => data.subjectId.startsWith(behind));
   expect(Math.min(...own.map(({ startAfter }) => secondsUntil(startAfter)))).toBeLessThan(900);

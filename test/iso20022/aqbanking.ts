@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ensureAqBanking } from '../../scripts/setup/bank-tools.js';
-import type { FileOrder } from '../../src/providers/contract.ts';
+import type { FileOrder } from '../../src/providers/file-rail.ts';
 import { minorDigits } from '../../src/values/currency.ts';
 
 /** By end-to-end id, and in AqBanking's names. */

@@ -4,7 +4,8 @@ import { readCreditorReference } from '../../src/payees/creditor-reference.ts';
 import { parsePayee, type PayeeInput } from '../../src/payees/payee.ts';
 import type { FileFormat, SourceAccount } from '../../src/policy/policy.ts';
 import { BANK_FILE } from '../../src/providers/bank-file/rail.ts';
-import type { FileOrder, PaymentDraft, TransferOrder } from '../../src/providers/contract.ts';
+import type { PaymentDraft, TransferOrder } from '../../src/providers/contract.ts';
+import type { FileOrder } from '../../src/providers/file-rail.ts';
 import { parseReferences } from '../../src/requests/references.ts';
 
 export const FORMATS: FileFormat[] = ['pain.001.001.09', 'pain.001.001.03'];

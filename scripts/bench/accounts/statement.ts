@@ -1,8 +1,9 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { endToEndId, type TransferTerms } from '../../../src/authorizations/terms.ts';
+import type { TransferTerms } from '../../../src/authorizations/terms.ts';
 import { MAX_LINES } from '../../../src/requests/run.ts';
+import { endToEndId } from '../../../src/values/ids.ts';
 import { dayIn } from '../../../src/values/time-zone.ts';
 import { camt, type EntryInput } from '../../../test/iso20022/files.ts';
 import { runCommand } from '../../../test/support/command.ts';

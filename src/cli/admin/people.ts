@@ -4,6 +4,7 @@ import { accountIdsOfPayer } from '../../console/queries/accounts.ts';
 import type { Db } from '../../db/database.ts';
 import { standingLinks } from '../../identity/links.ts';
 import type { Person } from '../../identity/people.ts';
+import { isPrincipalId } from '../../identity/principal.ts';
 import { identityLinks, people } from '../../identity/tables.ts';
 import { passkeyFingerprint } from '../../operations/fingerprint.ts';
 import { activePasskeys } from '../../passkeys/passkeys.ts';
@@ -20,7 +21,7 @@ export interface Named {
 /** By principal id or subject. Never by email: two people can have one, and anyone may claim it. */
 export async function findNamed(db: Db, typed = ''): Promise<Named> {
   const text = typed.trim();
-  const isId = /^usr_[0-9a-f]{40}$/.test(text);
+  const isId = isPrincipalId(text);
   const signedIn = await db
     .select()
     .from(people)

@@ -1,7 +1,8 @@
 import { readAuthorization } from '../../authorizations/store.ts';
-import { endToEndId, isTransfer, moneyOf, type Transfer } from '../../authorizations/terms.ts';
+import { isTransfer, moneyOf, type Transfer } from '../../authorizations/terms.ts';
 import type { Db } from '../../db/database.ts';
 import { displayAccount } from '../../payees/payee.ts';
+import { endToEndId } from '../../values/ids.ts';
 import { displayMoney } from '../../values/money.ts';
 import { quoted } from './task.ts';
 

@@ -3,7 +3,7 @@ import type { Core } from '../../authorizations/core.ts';
 import { findFile, MAX_PAYMENTS_IN_FILE } from '../../books/files.ts';
 import { observeMaking } from '../../console/bank/making.ts';
 import { contentsInWords, makingInWords } from '../../console/bank/messages.ts';
-import { untakenFiles } from '../../console/bank/queries.ts';
+import { undownloadedFiles } from '../../console/bank/queries.ts';
 import { actAsHost } from '../../operations/act.ts';
 import { openProposals } from '../../operations/proposals.ts';
 import type { AccountPolicy } from '../../policy/policy.ts';
@@ -40,7 +40,7 @@ async function exportWith(core: Core, folder: string, options: ExportOptions): P
   for (const account of accounts) {
     const accountId = account.source.id;
     if (options.make) await attempt(accountId, () => makeFiles(core, account, options.daysAhead));
-    for (const { id } of (await untakenFiles(core.db)).filter((file) => file.accountId === accountId)) {
+    for (const { id } of (await undownloadedFiles(core.db)).filter((file) => file.accountId === accountId)) {
       await attempt(id, async () => {
         if (await isToBeVoided(core, id)) return tell(id, 'Not written while a proposal to void it is open.');
         const staged = await stage(core, folder, id, hostUser());

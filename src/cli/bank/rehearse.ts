@@ -1,5 +1,5 @@
 import { adapterStateOf } from '../../app/core.ts';
-import { railProblem } from '../../providers/accounts.ts';
+import { railProblem } from '../../config/accounts.ts';
 import { findRail } from '../../providers/choose.ts';
 import { rehearse } from '../../providers/rehearsal.ts';
 import { printable } from '../../values/printable.ts';

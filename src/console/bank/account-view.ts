@@ -14,14 +14,14 @@ import { accountPath, booksLinks, filePath, importPath, scheduledPath } from '..
 import { shortDay } from '../zone.ts';
 import { importBadgeOf } from './import-view.ts';
 import { contentsInWords } from './messages.ts';
-import { untakenFiles, waitingByDay, type WaitingDay } from './queries.ts';
+import { undownloadedFiles, waitingByDay, type WaitingDay } from './queries.ts';
 import { tooLarge } from './upload.ts';
 
 const RECENT = 10;
 
 /** The part of an account's page that deals with its bank. One that has left the policy keeps its lists. */
 export async function accountBankView(core: Core, id: string, account?: AccountPolicy): Promise<object> {
-  const untaken = new Set((await untakenFiles(core.db)).map((file) => file.id));
+  const undownloaded = new Set((await undownloadedFiles(core.db)).map((file) => file.id));
   return {
     ...booksLinks(id),
     waiting: account && findFileRail(account.provider) && (await waitingView(core, account)),
@@ -32,7 +32,7 @@ export async function accountBankView(core: Core, id: string, account?: AccountP
       madeAt: displayTime(file.madeAt),
       badge: file.voidedAt
         ? { label: 'Void', tone: '' }
-        : untaken.has(file.id) && { label: 'Not downloaded', tone: 'warning' },
+        : undownloaded.has(file.id) && { label: 'Not downloaded', tone: 'warning' },
     })),
     imports: (await importsOf(core.db, id, RECENT)).map(importRow),
   };

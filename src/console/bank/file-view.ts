@@ -4,9 +4,9 @@ import {
   downloadsOf,
   findFile,
   holdsStoppedPayment,
+  isFileBooked,
   messageIdOf,
   paymentsIn,
-  refuseIfBooked,
   type BankFile,
 } from '../../books/files.ts';
 import type { Db } from '../../db/database.ts';
@@ -20,6 +20,7 @@ import { displayTotals } from '../../values/totals.ts';
 import { actorInWords } from '../messages/events.ts';
 import { consoleBadgeOf } from '../messages/records.ts';
 import { loadNames } from '../names.ts';
+import { pagingOf } from '../paging.ts';
 import { filePath, withQuery } from '../paths.ts';
 import { code, say } from '../phrase.ts';
 import type { WhyNot } from '../standing.ts';
@@ -45,19 +46,17 @@ export async function filePageView(core: Core, whyNot: WhyNot, id: string, page:
   const file = await requireFile(db, id);
   const payments = (await paymentsIn(db, id)).toSorted(troubleFirst);
   const downloads = await downloadsOf(db, id);
-  const actors = [file.madeBy, ...downloads.map(({ actor }) => actor)];
-  const names = await loadNames(
-    core,
-    actors.map((actor) => 'principalId' in actor && actor.principalId),
+  const names = await loadNames(core, [file.madeBy, ...downloads.map(({ actor }) => actor)]);
+  const { offset, links } = pagingOf(payments.length, PAGE_SIZE, page, (other) =>
+    withQuery(filePath(id), { page: String(other) }),
   );
-  const pageAt = (number: number): string => withQuery(filePath(id), { page: String(number) });
 
   return {
     target: { account_id: file.accountId, file_id: id },
     total: totalsInWords(file),
     headline: say`${counted(file.count, 'payment')} from ${names.account(file.accountId)}`,
     voidedAt: file.voidedAt && displayTime(file.voidedAt),
-    isBooked: await isBooked(db, id, payments),
+    isBooked: await isFileBooked(db, id, payments),
     isStopped: downloads.length === 0 && (await holdsStoppedPayment(db, id)),
     isStoppedSince: payments.some(
       ({ status, resendsStoppedAt }) => status === 'processing' && resendsStoppedAt,
@@ -77,25 +76,14 @@ export async function filePageView(core: Core, whyNot: WhyNot, id: string, page:
       count: some.length,
       sum: displayTotals(some.map(({ terms }) => moneyOf(terms))),
     })),
-    rows: await recordRows(core, payments.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE), ({ executeOn }) =>
+    rows: await recordRows(core, payments.slice(offset, offset + PAGE_SIZE), ({ executeOn }) =>
       executeOn ? shortDay(executeOn) : 'As soon as possible',
     ),
-    previous: page > 1 && pageAt(page - 1),
-    next: page * PAGE_SIZE < payments.length && pageAt(page + 1),
+    paging: links,
     proposals: file.voidedAt ? [] : await proposalViews(core, whyNot, id),
     voidingWarning: await voidingWarning(db, id, payments),
     whyNot: whyNot(),
   };
-}
-
-async function isBooked(db: Db, id: string, payments: Transfer[]): Promise<boolean> {
-  try {
-    await refuseIfBooked(db, id, payments);
-    return false;
-  } catch (error) {
-    if (error instanceof Refusal) return true;
-    throw error;
-  }
 }
 
 /** One rejected payment among thousands must be on the first page. */

@@ -26,7 +26,7 @@ export function importBadgeOf({ summary, failure }: BankImport): Badge {
 export async function importPageView(core: Core, id: string): Promise<object> {
   const upload = await requireImport(core.db, id);
   const { accountId, name, digest, signedAt, signedBy, summary, failure, progress, total } = upload;
-  const names = await loadNames(core, [signedBy && 'principalId' in signedBy && signedBy.principalId]);
+  const names = await loadNames(core, [signedBy]);
   return {
     ...booksLinks(accountId),
     accountHref: accountPath(accountId),

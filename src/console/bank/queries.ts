@@ -11,7 +11,7 @@ export interface WaitingDay extends Money {
   payments: number;
 }
 
-export type UntakenFile = Pick<
+export type UndownloadedFile = Pick<
   typeof bankFiles.$inferSelect,
   'id' | 'accountId' | 'count' | 'totals' | 'madeAt'
 >;
@@ -34,7 +34,7 @@ export function waitingByDay(db: Db, accountId?: string): Promise<WaitingDay[]> 
 }
 
 /** Files that nobody has downloaded and that still hold an open payment, oldest first. */
-export function untakenFiles(db: Db): Promise<UntakenFile[]> {
+export function undownloadedFiles(db: Db): Promise<UndownloadedFile[]> {
   const { id, accountId, totals, madeAt, voidedAt } = bankFiles;
   const downloads = db
     .select({ one: sql`1` })

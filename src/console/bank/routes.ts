@@ -1,13 +1,14 @@
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { downloadsOf } from '../../books/files.ts';
-import { requireKnownAccount } from '../../operations/bank-files.ts';
+import { requireKnownAccount } from '../../operations/targets.ts';
 import { withNotice } from '../../pages/notice.ts';
 import { displayTime } from '../../pages/record-view.ts';
 import { render, sessionOf, type Site } from '../../pages/site.ts';
 import { Refusal } from '../../values/refusal.ts';
+import { pageNumber } from '../paging.ts';
 import { filePath, importPath } from '../paths.ts';
-import { standingOf, type WhyNot } from '../standing.ts';
+import { requireStanding, standingOf } from '../standing.ts';
 import { downloadFile, isUnasked } from './download.ts';
 import { filePageView, requireFile } from './file-view.ts';
 import { importPageView, requireImport } from './import-view.ts';
@@ -16,36 +17,29 @@ import { receiveUpload } from './upload.ts';
 
 type Route = { Params: { id: string }; Querystring: Record<string, unknown> };
 
-const pageNumber = z.coerce.number().int().min(1).catch(1);
 const seen = z.coerce.number().int().min(0).catch(0);
 const fileName = z.string().trim().min(1).catch('Bank file');
 
 export function bankRoutes(app: FastifyInstance, site: Site): void {
   const { core } = site;
-  const standing = (request: FastifyRequest): Promise<WhyNot> => standingOf(core.db, sessionOf(request));
-  /** A download and an upload are not signed, so `act` does not guard them. */
-  async function requireStanding(request: FastifyRequest): Promise<void> {
-    const obstacle = (await standing(request))();
-    if (obstacle) throw new Refusal('not_an_approver', obstacle, 'Nothing was done.');
-  }
 
   app.get<Route>('/console/files/:id', async (request, reply) => {
     const [{ id }, page] = [request.params, pageNumber.parse(request.query.page)];
-    return render(reply, 'console/file', await filePageView(core, await standing(request), id, page));
+    return render(reply, 'console/file', await filePageView(core, await standingOf(core, request), id, page));
   });
   app.get<Route>('/console/files/:id/status', async ({ params }) => {
     const { id } = await requireFile(core.db, params.id);
     return { shows: String((await downloadsOf(core.db, id)).length) };
   });
   app.get<Route>('/console/files/:id/download', { exposeHeadRoute: false }, async (request, reply) => {
-    await requireStanding(request);
+    await requireStanding(core, request);
     const file = await requireFile(core.db, request.params.id);
     // An error, which a browser does not keep for the click that may follow.
     if (isUnasked(request.headers))
       return render(
         reply.code(403),
         'console/file',
-        await filePageView(core, await standing(request), file.id, 1),
+        await filePageView(core, await standingOf(core, request), file.id, 1),
       );
     try {
       const operatorId = sessionOf(request).principal.id;
@@ -63,7 +57,7 @@ export function bankRoutes(app: FastifyInstance, site: Site): void {
 
   // Answers with the action to sign, or with the page of the import that this file already is.
   app.post<Route>('/console/accounts/:id/uploads', async (request, reply) => {
-    await requireStanding(request);
+    await requireStanding(core, request);
     const account = requireKnownAccount(core, request.params.id);
     const upload = await receiveUpload(core, account, fileName.parse(request.query.name), request.raw);
     const { id, accountId, digest, signedAt, finishedAt, failure } = upload;

@@ -2,6 +2,7 @@ import { and, asc, desc, inArray, isNotNull } from 'drizzle-orm';
 import type { EntryRow } from '../../books/match.ts';
 import { bankEntries } from '../../books/tables.ts';
 import type { Db } from '../../db/database.ts';
+import { inFours } from '../../payees/payee.ts';
 import { displayMoney } from '../../values/money.ts';
 import { shortDay } from '../zone.ts';
 
@@ -24,9 +25,7 @@ export function entryView(entry: EntryRow): object {
     direction: isDebit ? 'to' : 'from',
     name: entry.counterpartyName,
     // Grouped as the signed account is, so that the two can be compared.
-    account: entry.counterpartyAccount?.replace(/^[A-Z]{2}\d\d[A-Z\d]{11,}$/, (iban) =>
-      iban.replaceAll(/.{4}(?!$)/g, '$& '),
-    ),
+    account: entry.counterpartyAccount?.replace(/^[A-Z]{2}\d\d[A-Z\d]{11,}$/, inFours),
     text: entry.text,
     reference: entry.reference,
     isDifferent: entry.match === 'differs',

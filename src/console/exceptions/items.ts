@@ -45,7 +45,7 @@ export async function itemViews(
   );
   const names = await loadNames(
     core,
-    exceptions.map(({ explanation: one }) => one && 'principalId' in one.actor && one.actor.principalId),
+    exceptions.map(({ explanation }) => explanation?.actor),
   );
 
   return exceptions.map(({ id, kind, accountId, key, day, authorizationId, entryId, gap, explanation }) => {

@@ -1,8 +1,6 @@
 import type { Scope } from '../../books/exceptions/list.ts';
 import type { Action } from '../../operations/actions.ts';
-import { withQuery } from '../paths.ts';
-
-export const EXCEPTIONS_PATH = '/console/exceptions';
+import { EXCEPTIONS_PATH, withQuery } from '../paths.ts';
 
 export function exceptionsPath({ accountId, kind, isExplained }: Scope, page = 1): string {
   return withQuery(EXCEPTIONS_PATH, {

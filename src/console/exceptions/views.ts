@@ -2,9 +2,10 @@ import type { Core } from '../../authorizations/core.ts';
 import { countExceptions, listExceptions, type Scope } from '../../books/exceptions/list.ts';
 import { fitsRule, rulesOf } from '../../books/rules.ts';
 import { bankEntries } from '../../books/tables.ts';
-import { requireKnownAccount } from '../../operations/bank-files.ts';
+import { requireKnownAccount } from '../../operations/targets.ts';
 import { displayTime } from '../../pages/record-view.ts';
 import { groupBy } from '../../values/groups.ts';
+import { pagingOf } from '../paging.ts';
 import { findSource } from '../queries/accounts.ts';
 import type { WhyNot } from '../standing.ts';
 import { proposalViews } from '../views/proposals.ts';
@@ -12,7 +13,7 @@ import { itemViews } from './items.ts';
 import { CATEGORIES, conditionsInWords, KIND_MESSAGES } from './messages.ts';
 import { exceptionsPath } from './paths.ts';
 
-const A_PAGE = 50;
+const PAGE_SIZE = 50;
 
 const figure = (count: number): string => count.toLocaleString('en-GB');
 const totalOf = (counts: Map<unknown, number>): number =>
@@ -32,13 +33,10 @@ export async function exceptionsView(
   const counts = await countExceptions(core, { accountId, isExplained });
   // Dealing with the last of a kind or of a page leads to what is left.
   const shown = { ...scope, kind: kind && counts.has(kind) ? kind : undefined };
-  const pages = Math.ceil((shown.kind ? (counts.get(shown.kind) ?? 0) : totalOf(counts)) / A_PAGE);
-  const current = Math.min(page, pages);
-  const exceptions =
-    pages > 0 ? await listExceptions(core, shown, { limit: A_PAGE, offset: (current - 1) * A_PAGE }) : [];
+  const count = shown.kind ? (counts.get(shown.kind) ?? 0) : totalOf(counts);
+  const { offset, links } = pagingOf(count, PAGE_SIZE, page, (other) => exceptionsPath(shown, other));
+  const exceptions = count > 0 ? await listExceptions(core, shown, { limit: PAGE_SIZE, offset }) : [];
   const items = await itemViews(core, whyNot, exceptions);
-  const hrefOf = (other: number): string | false =>
-    other >= 1 && other <= pages && exceptionsPath(shown, other);
 
   return {
     accountName: account?.name,
@@ -57,7 +55,7 @@ export async function exceptionsView(
       count: figure(counts.get(one) ?? 0),
       items: own,
     })),
-    paging: pages > 1 && { page: current, pages, previous: hrefOf(current - 1), next: hrefOf(current + 1) },
+    paging: links,
     categories: Object.entries(CATEGORIES),
     rules: await ruleViews(core, accountId),
     proposals: await proposalViews(

@@ -1,12 +1,13 @@
 // A period's export. A row holds only what can never change, so not a status, a running total or a person's name.
 import { sql } from 'drizzle-orm';
 import { readAuthorizations } from '../../authorizations/store.ts';
-import { endToEndId, isTransfer, type Transfer } from '../../authorizations/terms.ts';
+import { isTransfer, type Transfer } from '../../authorizations/terms.ts';
 import type { Db } from '../../db/database.ts';
 import { displayCard } from '../../pages/record-view.ts';
 import { feeOf, ledgerOf, type MovementKind } from '../../periods/ledger.ts';
 import type { Period, Scope } from '../../periods/period.ts';
 import { addDays } from '../../values/calendar-date.ts';
+import { endToEndId } from '../../values/ids.ts';
 import { decimalAmount, type Money } from '../../values/money.ts';
 import { asAmount, asText, csvOf, type DecimalMark, type Format } from './formats.ts';
 import { accountOf, BATCH_SIZE } from './rows.ts';

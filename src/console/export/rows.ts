@@ -2,7 +2,7 @@ import { adjustmentsOf, type Adjustment } from '../../payments/adjustments.ts';
 import { talliesAmong } from '../../authorizations/run-summary.ts';
 import { countIn, type Tally } from '../../authorizations/runs.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
-import { endToEndId, totalsIn } from '../../authorizations/terms.ts';
+import { totalsIn } from '../../authorizations/terms.ts';
 import type { Db } from '../../db/database.ts';
 import { findPeople, type Person } from '../../identity/people.ts';
 import { displayCard } from '../../pages/record-view.ts';
@@ -10,6 +10,7 @@ import { displayAddress } from '../../payees/address.ts';
 import type { Payee } from '../../payees/payee.ts';
 import { decimalAmount, type Money } from '../../values/money.ts';
 import { pageOfRecords, type Search } from '../../search/page.ts';
+import { endToEndId } from '../../values/ids.ts';
 import { approversOf } from '../queries/events.ts';
 
 export const BATCH_SIZE = 500;

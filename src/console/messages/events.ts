@@ -110,7 +110,7 @@ export async function eventViews(core: Core, events: AuditEvent[]): Promise<Even
     ...events.flatMap(({ principalId, authorizationId, actor, data }) => [
       principalId,
       authorizationId,
-      'principalId' in actor && actor.principalId,
+      actor,
       data.passkey_id,
       (data as Data).confirmation?.passkey_id,
     ]),

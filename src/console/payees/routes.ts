@@ -1,13 +1,13 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { previewChanges } from '../../operations/payees/check-names.ts';
 import { withNotice } from '../../pages/notice.ts';
-import { render, sessionOf, type Site } from '../../pages/site.ts';
-import { Refusal } from '../../values/refusal.ts';
+import { render, type Site } from '../../pages/site.ts';
+import { pageNumber } from '../paging.ts';
 import { draftPath, PAYEES_PATH } from '../paths.ts';
-import { standingOf, type WhyNot } from '../standing.ts';
+import { requireStanding, standingOf } from '../standing.ts';
 import { changeInForm } from './form.ts';
 import { readImport } from './import.ts';
 import { fileTooLarge, MAX_FILE_BYTES } from './read-csv.ts';
@@ -21,39 +21,40 @@ const text = z
   .max(500)
   .transform((typed) => typed.replaceAll(/\p{Cc}/gu, ' ').trim())
   .default('');
-const pageNumber = z.coerce.number().int().min(1).catch(1);
 
 export function payeeRoutes(app: FastifyInstance, site: Site): void {
   const { core } = site;
-  const standing = (request: FastifyRequest): Promise<WhyNot> => standingOf(core.db, sessionOf(request));
-  /** A draft changes nothing, but it takes time and room. */
-  async function requireStanding(request: FastifyRequest): Promise<void> {
-    const obstacle = (await standing(request))();
-    if (obstacle) throw new Refusal('not_an_approver', obstacle, 'Nothing was done.');
-  }
 
   app.get<Route>(PAYEES_PATH, async (request, reply) => {
     const [query, cursor] = [text.parse(request.query.q), text.parse(request.query.after) || undefined];
-    return render(reply, 'console/payees', await directoryView(core, await standing(request), query, cursor));
+    return render(
+      reply,
+      'console/payees',
+      await directoryView(core, await standingOf(core, request), query, cursor),
+    );
   });
   // An id is any text, such as "..", so it can't be a part of the path.
   app.get<Route>(`${PAYEES_PATH}/entry`, async (request, reply) => {
     const id = text.parse(request.query.id).toLowerCase();
-    return render(reply, 'console/payee', await entryView(core, await standing(request), id));
+    return render(reply, 'console/payee', await entryView(core, await standingOf(core, request), id));
   });
   app.get<Route>(`${PAYEES_PATH}/drafts/:digest`, async (request, reply) => {
     const [digest, page] = [text.parse(request.params.digest), pageNumber.parse(request.query.page)];
-    return render(reply, 'console/payee-draft', await draftView(core, await standing(request), digest, page));
+    return render(
+      reply,
+      'console/payee-draft',
+      await draftView(core, await standingOf(core, request), digest, page),
+    );
   });
 
   app.post(`${PAYEES_PATH}/drafts`, async (request, reply) => {
-    await requireStanding(request);
+    await requireStanding(core, request);
     const change = await changeInForm(core, request.body);
     return reply.redirect(draftPath(await previewChanges(core, [change])), 303);
   });
 
   app.post(`${PAYEES_PATH}/import`, async (request, reply) => {
-    await requireStanding(request);
+    await requireStanding(core, request);
     if (!(Number(request.headers['content-length']) <= MAX_FILE_BYTES)) throw fileTooLarge();
     const read = await readImport(core, await buffer(request.raw));
     if (read.kind === 'refused') return { problems: read.problems };

@@ -17,7 +17,8 @@ import { groupBy } from '../../values/groups.ts';
 import { Refusal } from '../../values/refusal.ts';
 import { actorInWords } from '../messages/events.ts';
 import { loadNames } from '../names.ts';
-import { draftPath, LIST_PATH, payeePath, PAYEES_PATH, withQuery } from '../paths.ts';
+import { pagingOf } from '../paging.ts';
+import { draftPath, payeePath, PAYEES_PATH, paymentsToPath, withQuery } from '../paths.ts';
 import type { WhyNot } from '../standing.ts';
 import { proposalViews } from '../views/proposals.ts';
 import { MAX_FILE_BYTES, fileTooLarge } from './read-csv.ts';
@@ -69,7 +70,7 @@ export async function entryView(core: Core, whyNot: WhyNot, id: string): Promise
   if (!payee) throw new Refusal('not_found', 'There is no such payee.', 'Search the directory for it.');
   const names = await loadNames(
     core,
-    versions.flatMap(({ signedBy }) => signedBy.map((actor) => 'principalId' in actor && actor.principalId)),
+    versions.flatMap(({ signedBy }) => signedBy),
   );
   return {
     id,
@@ -80,7 +81,7 @@ export async function entryView(core: Core, whyNot: WhyNot, id: string): Promise
     isRemoved: !fixed && !versions[0]?.payee,
     version: versions[0]?.id,
     cells: cellsOf(id, payee),
-    paymentsHref: withQuery(LIST_PATH, { payee: 'iban' in payee ? payee.iban : payee.name }),
+    paymentsHref: paymentsToPath(payee),
     versions: versions.map(({ payee: after, at, signedBy }, place) => {
       const previous = versions[place + 1];
       const before = previous?.payee ?? versions[place + 2]?.payee ?? null;
@@ -110,10 +111,9 @@ export async function draftView(core: Core, whyNot: WhyNot, digest: string, page
     )
     .toSorted((a, b) => a.rank - b.rank)
     .map(({ change }) => change);
-  const pages = Math.ceil(changes.length / CHANGES_A_PAGE);
-  const shown = Math.min(page, pages);
-  const hrefOf = (other: number): string | false =>
-    other >= 1 && other <= pages && withQuery(draftPath(digest), { page: String(other) });
+  const { offset, links } = pagingOf(changes.length, CHANGES_A_PAGE, page, (other) =>
+    withQuery(draftPath(digest), { page: String(other) }),
+  );
 
   return {
     digest,
@@ -121,7 +121,7 @@ export async function draftView(core: Core, whyNot: WhyNot, digest: string, page
     outdated: outdated && { id: outdated.id, href: payeePath(outdated.id) },
     warning: !outdated && (await changesWarning(core, changes, namesakes)),
     nameCounts: changes.length > 1 && nameCountsOf(payees.map(statusOf)),
-    changes: ordered.slice((shown - 1) * CHANGES_A_PAGE, shown * CHANGES_A_PAGE).map((change) => {
+    changes: ordered.slice(offset, offset + CHANGES_A_PAGE).map((change) => {
       const namesake = namesakes.get(change.id);
       return {
         id: change.id,
@@ -132,7 +132,7 @@ export async function draftView(core: Core, whyNot: WhyNot, digest: string, page
         otherAccount: namesake && displayAccount(namesake),
       };
     }),
-    paging: pages > 1 && { page: shown, pages, previous: hrefOf(shown - 1), next: hrefOf(shown + 1) },
+    paging: links,
     proposals: await proposalViews(core, whyNot, (action) => 'digest' in action && action.digest === digest),
     whyNot: whyNot(),
   };

@@ -3,8 +3,9 @@ import { render, sessionOf, type Site } from '../../pages/site.ts';
 import { movementBatches, movementsCsv } from '../export/movements.ts';
 import { onExport, sendFile } from '../export/routes.ts';
 import { streamAudited } from '../export/stream.ts';
+import { PERIODS_PATH } from '../paths.ts';
 import { readPeriodForm } from './form.ts';
-import { periodView, PERIODS_PATH } from './view.ts';
+import { periodView } from './view.ts';
 
 export function periodRoutes(app: FastifyInstance, { core }: Site): void {
   app.get<{ Querystring: Record<string, unknown> }>(PERIODS_PATH, async ({ query }, reply) => {

@@ -5,11 +5,9 @@ import { reportOn, type CurrencyReport, type Report } from '../../periods/report
 import { addDays } from '../../values/calendar-date.ts';
 import { displayAmount, displayMoney } from '../../values/money.ts';
 import { exportLinks } from '../export/links.ts';
-import { recordPath, withQuery } from '../paths.ts';
+import { EXCEPTIONS_PATH, PERIODS_PATH, recordPath, withQuery } from '../paths.ts';
 import { shortDay } from '../zone.ts';
 import type { PeriodForm } from './form.ts';
-
-export const PERIODS_PATH = '/console/periods';
 
 const MONTH = new Intl.DateTimeFormat('en-GB', { month: 'long', year: 'numeric', timeZone: 'UTC' });
 const DAY = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' });
@@ -59,7 +57,7 @@ export async function periodView(
     before: linkTo(addDays(monthOf(period.first).first, -1)),
     after: linkTo(addDays(monthOf(period.last).last, 1)),
     exports: exportLinks(`${PERIODS_PATH}/export`, filter),
-    exceptionsHref: withQuery('/console/exceptions', { account: account?.id }),
+    exceptionsHref: withQuery(EXCEPTIONS_PATH, { account: account?.id }),
     verdict: { ...VERDICTS[report.verdict], kind: report.verdict },
     uncovered: report.uncovered.map(({ accountId, currency, gaps }) => ({
       name: nameOf(accountId),

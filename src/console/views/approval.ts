@@ -10,9 +10,10 @@ import { accountKey, displayAccount } from '../../payees/payee.ts';
 import { leftToComeBack } from '../../payments/adjustments.ts';
 import { whyApprovalIsNeeded } from '../../requests/approval-reason.ts';
 import { displayDay } from '../../values/calendar-date.ts';
+import { counted } from '../../values/counted.ts';
 import { displayTotals } from '../../values/totals.ts';
 import { loadNames } from '../names.ts';
-import { LIST_PATH, withQuery } from '../paths.ts';
+import { paymentsToPath } from '../paths.ts';
 import { code, say, type Phrase } from '../phrase.ts';
 import { latestPaidTo } from '../queries/records.ts';
 
@@ -37,7 +38,7 @@ export async function approvalView(core: Core, record: Transfer): Promise<object
     latest: latest.map(
       ({ id, finishedAt }) => say`${names.record(id)}, ${finishedAt && displayTime(finishedAt)}`,
     ),
-    allHref: withQuery(LIST_PATH, { payee: 'iban' in payee ? payee.iban : payee.name }),
+    allHref: paymentsToPath(payee),
   };
 }
 
@@ -92,12 +93,12 @@ function listingInWords({ entry, namesake }: Listing): { label: string; tone: st
 function paidInWords(paid: Authorization[]): string {
   if (paid.length === 0)
     return 'Nothing. This account has not been paid through Countersign, or the bank returned the money.';
-  const counted = paid.slice(0, PAYMENTS_ADDED_UP);
+  const added = paid.slice(0, PAYMENTS_ADDED_UP);
   const total = displayTotals(
-    counted.map((one) => ({ minor: leftToComeBack(one), currency: one.currency ?? '' })),
+    added.map((one) => ({ minor: leftToComeBack(one), currency: one.currency ?? '' })),
   );
-  const net = counted.some(({ adjustedMinor }) => adjustedMinor > 0n) ? ', less what came back' : '';
-  if (paid.length > counted.length)
+  const net = added.some(({ adjustedMinor }) => adjustedMinor > 0n) ? ', less what came back' : '';
+  if (paid.length > added.length)
     return `More than ${PAYMENTS_ADDED_UP} payments to this account. The latest ${PAYMENTS_ADDED_UP} come to ${total}${net}.`;
-  return `${paid.length} ${paid.length === 1 ? 'payment' : 'payments'} to this account, ${total} in all${net}.`;
+  return `${counted(paid.length, 'payment')} to this account, ${total} in all${net}.`;
 }

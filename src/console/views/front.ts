@@ -2,7 +2,7 @@ import type { Core } from '../../authorizations/core.ts';
 import { displayTime } from '../../pages/record-view.ts';
 import { allFreezes } from '../../policy/freezes.ts';
 import { addSeconds, DAY_SECONDS } from '../../values/clock.ts';
-import { fileChores } from '../bank/overview.ts';
+import { fileTasks } from '../bank/overview.ts';
 import { exceptionsTile } from '../exceptions/views.ts';
 import { loadNames } from '../names.ts';
 import { crossings } from '../queries/events.ts';
@@ -43,7 +43,7 @@ export async function frontView(core: Core, whyNot: WhyNot, period: Period): Pro
     hasAccounts: core.policy.accounts.size > 0,
     exceptions: await exceptionsTile(core),
     held: await heldView(core),
-    files: capped(await fileChores(core)),
+    files: capped(await fileTasks(core)),
     unknown: capped(
       await recordRows(core, unknown, (record) => displayTime(record.processingAt ?? record.createdAt)),
     ),

@@ -1,4 +1,4 @@
-import { principalOf } from '../../identity/principal.ts';
+import { isPrincipalId, principalOf } from '../../identity/principal.ts';
 import { displayTime } from '../../pages/record-view.ts';
 import type { Site } from '../../pages/site.ts';
 import { agentIssuerOf } from '../agent-issuer.ts';
@@ -26,7 +26,7 @@ export async function peopleView(site: Site, text: string, cursor: string | unde
 /** Someone known only from agents' tokens has no name or email, so only their whole subject or id finds them. */
 async function agentPrincipalNamed(site: Site, text: string): Promise<object[]> {
   const { db } = site.core;
-  const id = /^usr_[0-9a-f]{40}$/i.test(text)
+  const id = isPrincipalId(text.toLowerCase())
     ? text.toLowerCase()
     : principalOf((await agentIssuerOf(site)) ?? '', text).id;
   const principal = (await findPerson(db, id)) ? undefined : await findAgentPrincipal(db, id);

@@ -3,6 +3,7 @@ import { usageByCurrency } from '../../requests/usage.ts';
 import { linkedCards } from '../../cards/cards.ts';
 import { standingLinks } from '../../identity/links.ts';
 import { findPerson } from '../../identity/people.ts';
+import { isPrincipalId } from '../../identity/principal.ts';
 import { cardView, passkeyView } from '../../pages/account-view.ts';
 import { displayTime } from '../../pages/record-view.ts';
 import type { Site } from '../../pages/site.ts';
@@ -34,7 +35,7 @@ export async function personView(
 ): Promise<object> {
   const { core } = site;
   const { db } = core;
-  const isId = /^usr_[0-9a-f]{40}$/.test(id);
+  const isId = isPrincipalId(id);
   const person = isId ? await findPerson(db, id) : undefined;
   const principal = person ?? (isId ? await findAgentPrincipal(db, id) : undefined);
   if (!principal)

@@ -1,14 +1,13 @@
 import type { Core } from '../../authorizations/core.ts';
 import { paymentsIn } from '../../books/files.ts';
 import type { Db } from '../../db/database.ts';
-import { principalOf } from '../../identity/principal.ts';
 import type { JointAction } from '../../operations/actions.ts';
 import { voidingWarning } from '../../operations/bank-files.ts';
 import { ruleWarning } from '../../operations/bank-rules.ts';
-import { openProposals } from '../../operations/proposals.ts';
+import { openProposals, subjectsOf } from '../../operations/proposals.ts';
 import { settlementWarning } from '../../operations/settle.ts';
 import { displayTime } from '../../pages/record-view.ts';
-import { loadNames, type Names } from '../names.ts';
+import { loadNames } from '../names.ts';
 import { draftPath } from '../paths.ts';
 import type { WhyNot } from '../standing.ts';
 import { jointInWords } from '../messages/actions.ts';
@@ -30,6 +29,7 @@ export async function proposalViews(
   );
 
   const warnings = await Promise.all(open.map(({ action }) => warningOf(core.db, action)));
+  const subjects = await Promise.all(open.map(({ action }) => subjectsOf(core.db, action)));
 
   return open.map(({ id, action, note, proposedBy, proposedAt, expiresAt }, index) => ({
     id,
@@ -40,7 +40,7 @@ export async function proposalViews(
     proposer: names.identity(proposedBy),
     proposedAt: displayTime(proposedAt),
     expiresAt: displayTime(expiresAt),
-    whyNot: whyNot(...subjectsOf(action, names)),
+    whyNot: whyNot(...(subjects[index] ?? [])),
     isOwn: whyNot(proposedBy) !== undefined,
   }));
 }
@@ -51,11 +51,4 @@ async function warningOf(db: Db, action: JointAction): Promise<string | undefine
     return voidingWarning(db, action.file_id, await paymentsIn(db, action.file_id));
   if (action.type === 'add_rule') return ruleWarning(db, action);
   return action.type === 'settle' ? settlementWarning(db, action) : undefined;
-}
-
-function subjectsOf(action: JointAction, names: Names): (string | undefined)[] {
-  if (action.type === 'change_payees' || action.type === 'void_file' || action.type === 'add_rule') return [];
-  if (action.type === 'settle') return [names.ownerOf(action.authorization_id)];
-  if (action.type !== 'link') return [action.principal_id];
-  return [action.principal_id, principalOf(action.agent_issuer, action.agent_subject).id];
 }

@@ -2,7 +2,7 @@ import type { Core } from '../../authorizations/core.ts';
 import { displayTime } from '../../pages/record-view.ts';
 import { addSeconds, MINUTE_SECONDS } from '../../values/clock.ts';
 import { counted } from '../../values/counted.ts';
-import { wishesOf } from '../../webhooks/receiver.ts';
+import { receiverStateOf } from '../../webhooks/receiver.ts';
 import { countUndelivered, oldestUndelivered } from '../../webhooks/undelivered.ts';
 import { loadNames } from '../names.ts';
 import type { WhyNot } from '../standing.ts';
@@ -13,7 +13,7 @@ const ALARM_AFTER_SECONDS = 5 * MINUTE_SECONDS;
 
 export async function webhooksView(core: Core, whyNot: WhyNot): Promise<object> {
   const { db, webhook } = core;
-  const { goneAt, pausedUntil } = webhook ? await wishesOf(db, webhook.url) : {};
+  const { goneAt, pausedUntil } = webhook ? await receiverStateOf(db, webhook.url) : {};
   const [count, oldest] = [await countUndelivered(db), await oldestUndelivered(db, SHOWN)];
   const names = await loadNames(
     core,
@@ -42,6 +42,6 @@ export async function webhooksAlarm({ db, clock, webhook }: Core): Promise<objec
   const [oldest] = await oldestUndelivered(db, 1);
   if (!webhook || !oldest) return undefined;
   const isYoung = addSeconds(oldest.since, ALARM_AFTER_SECONDS) > clock();
-  if (isYoung && !(await wishesOf(db, webhook.url)).goneAt) return undefined;
+  if (isYoung && !(await receiverStateOf(db, webhook.url)).goneAt) return undefined;
   return { count: counted(await countUndelivered(db), 'webhook'), since: displayTime(oldest.since) };
 }

@@ -100,14 +100,10 @@ async function ask(
     core.log.warn({ err: error, provider: rail.id }, 'a name check got no answer, and will be tried again');
   }
   if (!check) return;
-  const holder = Array.from(check.holder?.replaceAll(/\p{Cs}/gu, '').trim() ?? '').slice(
-    0,
-    MAX_HOLDER_LENGTH,
-  );
   await saveAnswer(core.db, payee, {
     result: check.result,
     name: payee.name,
-    holder: printable(holder.join('')) || undefined,
+    holder: printable(check.holder?.trim().slice(0, MAX_HOLDER_LENGTH) ?? '') || undefined,
     bank: rail.name,
     at: core.clock().toISOString(),
   });

@@ -1,6 +1,7 @@
 import type { BankPayee } from '../../payees/payee.ts';
 import { addTo } from '../../values/groups.ts';
-import type { FileOrder, TransferOrder } from '../contract.ts';
+import type { TransferOrder } from '../contract.ts';
+import type { FileOrder } from '../file-rail.ts';
 import { isSepa } from './route.ts';
 
 export type BankOrder = TransferOrder & { payee: BankPayee; executeOn: string };

@@ -1,5 +1,5 @@
 // Turns a request into what the bank will get, before anybody signs it, and refuses what a bank would.
-import { MAX_ADDRESS_LENGTHS, type Address } from '../../payees/address.ts';
+import { convertAddress, MAX_ADDRESS_LENGTHS, type Address } from '../../payees/address.ts';
 import type { BankPayee } from '../../payees/payee.ts';
 import type { SourceAccount } from '../../policy/policy.ts';
 import { decimalAmount, type Money } from '../../values/money.ts';
@@ -83,13 +83,9 @@ function latinPayee(payee: BankPayee): BankPayee {
 }
 
 function latinAddress(address: Address): Address {
-  const converted = { ...address };
-  for (const part of ['street', 'building', 'postcode', 'town'] as const) {
-    const text = address[part];
-    if (text)
-      converted[part] = latin(`payee.address.${part}`, text, MAX_ADDRESS_LENGTHS[part], AS_THE_PAYEE_WRITES);
-  }
-  return converted;
+  return convertAddress(address, (text, part) =>
+    latin(`payee.address.${part}`, text, MAX_ADDRESS_LENGTHS[part], AS_THE_PAYEE_WRITES),
+  );
 }
 
 function referenceOf(draft: PaymentDraft, debtor: BankPayee, payee: BankPayee): string | null {

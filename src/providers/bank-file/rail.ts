@@ -1,4 +1,4 @@
-import type { FileRail } from '../contract.ts';
+import type { FileRail } from '../file-rail.ts';
 import { problemWith } from './debtor.ts';
 import { prepare } from './prepare.ts';
 import { render } from './render.ts';

@@ -5,7 +5,9 @@ import type { BankPayee } from '../../payees/payee.ts';
 import type { FileFormat } from '../../policy/policy.ts';
 import { minorDigits } from '../../values/currency.ts';
 import { decimalAmount } from '../../values/money.ts';
-import type { FileOrder, RenderedFile, TransferOrder } from '../contract.ts';
+import { totalsOf } from '../../values/totals.ts';
+import type { TransferOrder } from '../contract.ts';
+import type { FileOrder, RenderedFile } from '../file-rail.ts';
 import { batchesOf, type BankOrder, type Batch } from './batches.ts';
 import { debtorOf } from './debtor.ts';
 import { bankOf, carriesBothReferences, isDomestic } from './route.ts';
@@ -171,12 +173,12 @@ function remittance(
 
 /** The standard adds up the amounts whatever their currencies, so each is scaled to the finest among them. */
 function controlSum(orders: TransferOrder[]): string {
-  const totals = new Map<string, bigint>();
-  for (const { money } of orders)
-    totals.set(money.currency, (totals.get(money.currency) ?? 0n) + money.minor);
-  const finest = [...totals.keys()].reduce((a, b) => (minorDigits(b) > minorDigits(a) ? b : a));
+  const totals = totalsOf(orders.map(({ money }) => money));
+  const finest = totals
+    .map(({ currency }) => currency)
+    .reduce((a, b) => (minorDigits(b) > minorDigits(a) ? b : a));
   let minor = 0n;
-  for (const [currency, total] of totals)
-    minor += total * 10n ** BigInt(minorDigits(finest) - minorDigits(currency));
+  for (const total of totals)
+    minor += total.minor * 10n ** BigInt(minorDigits(finest) - minorDigits(total.currency));
   return decimalAmount({ minor, currency: finest });
 }

@@ -20,8 +20,7 @@ function attentionText(transfer: Transfer, method: Method): string | undefined {
   const stage = stageOf(transfer, method);
   if (stage === 'waits_for_company')
     return `The transfer ${id} waits for somebody of your company. Approve or cancel it in Increase’s dashboard.`;
-  if (stage === 'waits_for_increase')
-    return `The transfer ${id} waits for Increase’s own staff. It has not failed, so do not pay it again. Ask Increase if it stays so.`;
+  if (stage === 'waits_for_increase') return `The transfer ${id} waits for Increase’s own staff.`;
   return undefined;
 }
 
@@ -33,5 +32,5 @@ function correctionText(change: Change): string {
   }).flatMap(([what, value]) => (value ? [`the ${what} ${value}`] : []));
   const sent = `The payee’s bank sent a notification of change (${change.change_code.replaceAll('_', ' ')}).`;
   if (corrected.length === 0) return `${sent} It gives no new account details. Ask Increase what to correct.`;
-  return `${sent} It asks that later payments use ${corrected.join(' and ')}. Countersign has changed nothing. Confirm this with the payee, at a phone number that you already have, and correct the payee before the next payment.`;
+  return `${sent} It asks that later payments use ${corrected.join(' and ')}. Confirm that with the payee first.`;
 }

@@ -1,5 +1,5 @@
 // Turns a request into what Increase will get, before anybody signs it, and refuses what Increase would.
-import type { Address } from '../../payees/address.ts';
+import { convertAddress, type Address } from '../../payees/address.ts';
 import type { SourceAccount } from '../../policy/policy.ts';
 import { decimalAmount } from '../../values/money.ts';
 import { Refusal } from '../../values/refusal.ts';
@@ -56,11 +56,9 @@ export function addressLines({ building, street, town, postcode, country }: Addr
 }
 
 function wireAddress(address: Address): Address {
-  const converted = { ...address };
-  for (const part of ['street', 'building', 'postcode', 'town'] as const) {
-    const text = address[part];
-    if (text) converted[part] = plain(WIRE, `payee.address.${part}`, text, AS_THE_PAYEE_WRITES);
-  }
+  const converted = convertAddress(address, (text, part) =>
+    plain(WIRE, `payee.address.${part}`, text, AS_THE_PAYEE_WRITES),
+  );
   if (addressLines(converted).length <= MAX_ADDRESS_LINES) return converted;
   throw new Refusal(
     'invalid_address',

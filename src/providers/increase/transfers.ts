@@ -2,7 +2,7 @@
 import type Increase from 'increase';
 import { z } from 'zod';
 import type { TransferOrder } from '../contract.ts';
-import { ProviderError } from '../errors.ts';
+import { ProviderError, requireSamePayment } from '../errors.ts';
 import { objectId, pageOf, read, timestamp } from './client.ts';
 import { accountOf, type Method, type Stage } from './methods.ts';
 
@@ -61,14 +61,13 @@ export async function findTransfer(increase: Increase, order: TransferOrder): Pr
   return transfer && requireAbout(transfer, order);
 }
 
-/** An answer about other terms says nothing of this order, whatever its status. */
 export function requireAbout(
   transfer: Transfer,
   { authorizationId, money, payee, from }: TransferOrder,
 ): Transfer {
   const account = accountOf(from);
   const to = 'account' in payee ? payee.account : undefined;
-  const ordered = {
+  requireSamePayment('Increase', transfer, {
     type: account.method.type,
     idempotency_key: authorizationId,
     account_id: account.id,
@@ -76,12 +75,8 @@ export function requireAbout(
     account_number: to?.number,
     amount: Number(money.minor),
     currency: money.currency,
-  };
-  const differing = (Object.keys(ordered) as (keyof typeof ordered)[]).filter(
-    (field) => transfer[field] !== ordered[field],
-  );
-  if (differing.length === 0) return transfer;
-  throw new ProviderError(`Increase answered about another payment (${differing.join(', ')})`);
+  });
+  return transfer;
 }
 
 export function stageOf({ status, settlement }: Transfer, { stages }: Method): Stage {

@@ -2,9 +2,10 @@ import { importJWK } from 'jose';
 import { LRUCache } from 'lru-cache';
 import * as oauth from 'openid-client';
 import { z } from 'zod';
+import { isLoopback } from '../../values/loopback.ts';
 import { boundedFetch } from '../bounded-fetch.ts';
 import { parseAnswer } from '../errors.ts';
-import { isLoopback, isSafeAddress, type OauthBankSettings, signingAlgorithm } from './settings.ts';
+import { isSafeAddress, type OauthBankSettings, signingAlgorithm } from './settings.ts';
 
 /** Between redeeming a code and paying there is one transaction. */
 const FRESH_TOKEN_MS = 10_000;
@@ -37,7 +38,7 @@ export function createConnector(settings: OauthBankSettings): (deadline: AbortSi
     const { metadata, clientAuth } = (discovered ??= await discover(settings, deadline));
     const config = new oauth.Configuration(metadata, settings.clientId, undefined, clientAuth);
     config[oauth.customFetch] = boundedFetch(deadline);
-    if (isLoopback(settings.issuer)) oauth.allowInsecureRequests(config);
+    if (isLoopback(new URL(settings.issuer))) oauth.allowInsecureRequests(config);
     const DPoP = oauth.getDPoPHandle(config, await proofKeys);
     return { config, DPoP, apiUrl: settings.apiUrl, freshTokens };
   };
@@ -49,7 +50,7 @@ async function discover(settings: OauthBankSettings, deadline: AbortSignal): Pro
   const clientAuth = oauth.PrivateKeyJwt({ key, kid: privateKey.kid });
   const config = await oauth.discovery(new URL(issuer), clientId, undefined, clientAuth, {
     [oauth.customFetch]: boundedFetch(deadline),
-    execute: isLoopback(issuer) ? [oauth.allowInsecureRequests] : [],
+    execute: isLoopback(new URL(issuer)) ? [oauth.allowInsecureRequests] : [],
   });
   const metadata = config.serverMetadata();
 

@@ -1,7 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import type { PaymentState, RejectionCause, BookingDetails } from '../contract.ts';
-import { parseAnswer, ProviderError } from '../errors.ts';
+import type { PaymentState, BookingDetails } from '../contract.ts';
+import { parseAnswer, requireSamePayment } from '../errors.ts';
+import { REJECTION_CAUSES } from '../rejection-causes.ts';
 import type { Instruction } from './details.ts';
 
 const money = z.object({
@@ -23,24 +23,11 @@ const payment = z.object({
   fees: money.optional(),
 });
 
-const MUST_MATCH = ['identifier', 'endToEndIdentification', 'instructedAmount', 'creditorAccount'] as const;
-
-/** ISO 20022 ExternalStatusReason1Code. */
-const CAUSES = new Map<string | undefined, RejectionCause>([
-  ['AM04', 'insufficient_funds'],
-  ['AC01', 'payee_account_invalid'],
-  ['AC03', 'payee_account_invalid'],
-  ['AC04', 'payee_account_invalid'],
-  ['AC07', 'payee_account_invalid'],
-]);
-
-/** An answer about any other payment says nothing about ours, whatever its status. */
 export function readPayment(answer: unknown, instruction: Instruction): PaymentState {
   const found = parseAnswer(payment, answer, 'payment');
-  const differing = MUST_MATCH.filter((field) => !isDeepStrictEqual(found[field], instruction[field]));
-  if (differing.length > 0) {
-    throw new ProviderError(`the bank answered about another payment (${differing.join(', ')})`);
-  }
+  const { identifier, endToEndIdentification, instructedAmount, creditorAccount } = instruction;
+  const ordered = { identifier, endToEndIdentification, instructedAmount, creditorAccount };
+  requireSamePayment('the bank', found, ordered);
 
   const statement: BookingDetails = {
     providerReference: found.paymentId,
@@ -56,6 +43,10 @@ export function readPayment(answer: unknown, instruction: Instruction): PaymentS
     case 'PDNG':
       return { state: 'accepted', statement };
     case 'RJCT':
-      return { state: 'rejected', cause: CAUSES.get(found.statusReason) ?? 'provider_rejected', statement };
+      return {
+        state: 'rejected',
+        cause: REJECTION_CAUSES.get(found.statusReason) ?? 'provider_rejected',
+        statement,
+      };
   }
 }

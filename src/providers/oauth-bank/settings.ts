@@ -1,4 +1,5 @@
 import type { JWK } from 'jose';
+import { isLoopback } from '../../values/loopback.ts';
 import type { Accepts } from '../contract.ts';
 
 export interface OauthBankSettings {
@@ -31,13 +32,9 @@ export function checkSettings({ issuer, apiUrl, privateKey }: OauthBankSettings)
 }
 
 export function isSafeAddress(address: string, issuer: string): boolean {
-  if (!URL.canParse(address) || !URL.canParse(issuer)) return false;
-  const { protocol } = new URL(address);
-  return protocol === 'https:' || (protocol === 'http:' && isLoopback(address) && isLoopback(issuer));
-}
-
-export function isLoopback(address: string): boolean {
-  return ['127.0.0.1', '[::1]', 'localhost'].includes(new URL(address).hostname);
+  const [url, issuerUrl] = [URL.parse(address), URL.parse(issuer)];
+  if (!url || !issuerUrl) return false;
+  return url.protocol === 'https:' || (url.protocol === 'http:' && isLoopback(url) && isLoopback(issuerUrl));
 }
 
 export function signingAlgorithm({ kty, crv, alg }: JWK): 'ES256' | 'PS256' | undefined {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { decimalAmount } from '../../values/money.ts';
 import type { PaymentState, ProviderAdjustment, TransferOrder } from '../contract.ts';
-import { parseAnswer, ProviderError } from '../errors.ts';
+import { parseAnswer, ProviderError, requireSamePayment } from '../errors.ts';
 
 const reference = z.string().regex(/^[!-~][ -~]{0,139}$/);
 
@@ -22,21 +22,16 @@ export interface Payment {
   returns: ProviderAdjustment[];
 }
 
-/** Throws for an answer that is malformed or about other terms: that says nothing of this order, whatever its status. */
+/** Throws for an answer that is malformed or about other terms. */
 export function readPayment(answer: unknown, order: TransferOrder): Payment {
   const found = parseAnswer(answerSchema, answer, 'answer');
   const { authorizationId: id, money, payee, endToEndId } = order;
-  const ordered = {
+  requireSamePayment('the relay', found, {
     id,
     amount: decimalAmount(money),
     currency: money.currency,
     payee_account: 'iban' in payee ? payee.iban : 'account' in payee && payee.account.number,
-  };
-  const differing = (Object.keys(ordered) as (keyof typeof ordered)[]).filter(
-    (field) => found[field] !== ordered[field],
-  );
-  if (differing.length > 0)
-    throw new ProviderError(`the relay answered about another payment (${differing.join(', ')})`);
+  });
 
   const statement = {
     providerReference: found.provider_reference ?? endToEndId,

@@ -1,5 +1,5 @@
 // How Revolut names a payee's account, and what it would refuse. All of it is pure.
-import { countryOf, type BankPayee, type Payee } from '../../payees/payee.ts';
+import { countryOf, withSortCode, type BankPayee, type Payee } from '../../payees/payee.ts';
 import { countrySpecs, isQRIBAN, isValidBIC } from '../../values/iban.ts';
 import { Refusal } from '../../values/refusal.ts';
 import type { PaymentDraft } from '../contract.ts';
@@ -59,12 +59,10 @@ export function isSepa(payee: BankPayee): payee is BankPayee & { iban: string } 
   return 'iban' in payee && countrySpecs[countryOf(payee)]?.SEPA === true;
 }
 
-/** A UK account's IBAN holds both. */
 export function ukAccountOf(payee: BankPayee): { sort_code: string; account_no: string } | undefined {
-  if (countryOf(payee) !== 'GB') return undefined;
-  return 'iban' in payee
-    ? { sort_code: payee.iban.slice(8, 14), account_no: payee.iban.slice(14) }
-    : { sort_code: payee.account.bank_code, account_no: payee.account.number };
+  const local = withSortCode(payee);
+  if (!('account' in local) || local.account.country !== 'GB') return undefined;
+  return { sort_code: local.account.bank_code, account_no: local.account.number };
 }
 
 /** For comparing, without the capitals, spaces and marks that a bank may change. */

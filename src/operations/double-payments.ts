@@ -3,7 +3,7 @@ import { readAuthorizations } from '../authorizations/store.ts';
 import { openDoublePayments, resolveDoublePayments } from '../requests/double-payments.ts';
 import type { ActionOf } from './actions.ts';
 import type { Plan } from './plan.ts';
-import { movedOn, recordOf } from './target-record.ts';
+import { movedOn, recordOf } from './targets.ts';
 
 const MAX_PAIRS = 100;
 

@@ -1,14 +1,17 @@
 import type { Policy, AccountPolicy } from '../policy/policy.ts';
-import { findAnyRail, hasConsent } from './choose.ts';
-import type { Adapter } from './contract.ts';
-import { RELAY_ID } from './relay/adapter.ts';
+import { findAnyRail, hasConsent } from '../providers/choose.ts';
+import type { Adapter } from '../providers/contract.ts';
+import { RELAY_ID } from '../providers/relay/adapter.ts';
+import { GROUPS } from './providers.ts';
 
 /** What turns each built-in rail on. */
 const SETTINGS_OF = new Map([
-  [RELAY_ID, 'RELAY_URL and RELAY_SECRETS'],
-  ['increase', 'INCREASE_API_URL, INCREASE_API_KEY and INCREASE_WEBHOOK_SECRET'],
-  ['revolut', 'REVOLUT_API_URL'],
+  [RELAY_ID, GROUPS['the relay']],
+  ['increase', GROUPS.Increase],
+  ['revolut', GROUPS.Revolut],
 ]);
+
+const settingsOf = (id: string): string => new Intl.ListFormat('en-GB').format(SETTINGS_OF.get(id) ?? []);
 
 export interface AccountProblem {
   fault: string;
@@ -29,7 +32,7 @@ export function railProblem(
   const useAnother =
     rails.length > 0
       ? `Set its provider to ${rails.join(' or ')}`
-      : `Set its provider to ${RELAY_ID}, with RELAY_URL and RELAY_SECRETS`;
+      : `Set its provider to ${RELAY_ID}, with ${settingsOf(RELAY_ID)}`;
   if (adapters.some((adapter) => adapter.id === id)) {
     const fault = `Its provider, ${id}, pays only with a person’s consent, so it can’t pay from a company account.`;
     return { fault, cure: `${useAnother}.` };
@@ -37,7 +40,7 @@ export function railProblem(
   return {
     fault: `Its provider, ${id}, is not set up.`,
     cure: SETTINGS_OF.has(id)
-      ? `Set ${SETTINGS_OF.get(id)}.`
+      ? `Set ${settingsOf(id)}.`
       : `${useAnother}, or give startCountersign a rail of your own with that id.`,
   };
 }

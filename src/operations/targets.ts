@@ -1,10 +1,25 @@
+// The account, the person or the record that an action names.
 import type { Core } from '../authorizations/core.ts';
 import type { Event } from '../authorizations/lifecycle.ts';
 import { readAuthorization, transition, type Cause } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
 import type { Db, Tx } from '../db/database.ts';
+import { findPerson, type Person } from '../identity/people.ts';
+import type { AccountPolicy } from '../policy/policy.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { Authority, Plan } from './plan.ts';
+
+export function requireKnownAccount({ policy }: Core, id: string): AccountPolicy {
+  const account = policy.accounts.get(id);
+  if (!account) throw new Refusal('not_found', 'The policy has no such account.', 'Check its id.');
+  return account;
+}
+
+export async function requirePerson(core: Core, principalId: string): Promise<Person> {
+  const person = await findPerson(core.db, principalId);
+  if (!person) throw new Refusal('not_found', 'Nobody with that id has signed in here.', 'Check the id.');
+  return person;
+}
 
 export async function recordOf(db: Db, action: { authorization_id: string }): Promise<Authorization> {
   const record = await readAuthorization(db, action.authorization_id);

@@ -4,7 +4,7 @@ import type { Core } from '../authorizations/core.ts';
 import { APPROVAL_SUFFIX } from '../authorizations/telling.ts';
 import type { Db } from '../db/database.ts';
 
-/** The pace, so that a year's messages neither flood the receiver nor keep today's waiting. */
+/** A page at a time, so that a year's messages neither flood the receiver nor keep today's waiting. */
 const PAGE_SIZE = 100;
 const SECONDS_BETWEEN_PAGES = 5;
 
@@ -19,7 +19,7 @@ const SOURCES = {
 };
 
 /** The messages of a span of time, without its end. What is left of it is the subject of the job. */
-export interface CatchUp {
+export interface Replay {
   source: keyof typeof SOURCES;
   /** ISO times. */
   start: string;
@@ -28,33 +28,33 @@ export interface CatchUp {
   afterId?: string;
 }
 
-function messagesOf({ source, start, end, afterId = '' }: CatchUp): SQL {
+function messagesOf({ source, start, end, afterId = '' }: Replay): SQL {
   return sql`${SOURCES[source]} as message
     where (at, id) > (${start}::timestamptz, ${afterId}::text) and at < ${end}::timestamptz`;
 }
 
-export async function countMessages(db: Db, catchUp: CatchUp): Promise<number> {
-  const [row] = await db.select({ messages: count() }).from(messagesOf(catchUp));
+export async function countMessages(db: Db, replay: Replay): Promise<number> {
+  const [row] = await db.select({ messages: count() }).from(messagesOf(replay));
   return row?.messages ?? 0;
 }
 
-export function scheduleCatchUp({ jobs }: Core, db: Db, catchUp: CatchUp, delaySeconds = 0): Promise<void> {
-  return jobs.enqueue(db, 'webhook-catch-up', JSON.stringify(catchUp), delaySeconds);
+export function scheduleReplay({ jobs }: Core, db: Db, replay: Replay, delaySeconds = 0): Promise<void> {
+  return jobs.enqueue(db, 'webhook-catch-up', JSON.stringify(replay), delaySeconds);
 }
 
 /** The job. It queues the oldest page, and itself for the rest. */
-export async function continueCatchUp(core: Core, subject: string): Promise<void> {
-  const catchUp = JSON.parse(subject) as CatchUp;
+export async function continueReplay(core: Core, subject: string): Promise<void> {
+  const replay = JSON.parse(subject) as Replay;
   await core.db.transaction(async (tx) => {
     const page = await tx
       .select({ id: sql<string>`id`, at: sql`at`.mapWith((time: string) => new Date(time)) })
-      .from(messagesOf(catchUp))
+      .from(messagesOf(replay))
       .orderBy(sql`at, id`)
       .limit(PAGE_SIZE);
     await Promise.all(page.map(({ id }) => core.jobs.enqueue(tx, 'webhook', id, 0)));
     const last = page[PAGE_SIZE - 1];
     if (!last) return;
-    const rest = { ...catchUp, start: last.at.toISOString(), afterId: last.id };
-    await scheduleCatchUp(core, tx, rest, SECONDS_BETWEEN_PAGES);
+    const rest = { ...replay, start: last.at.toISOString(), afterId: last.id };
+    await scheduleReplay(core, tx, rest, SECONDS_BETWEEN_PAGES);
   });
 }
