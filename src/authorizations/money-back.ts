@@ -7,7 +7,7 @@ export interface MoneyBack {
   money: Money;
 }
 
-/** What came back from a transfer and stayed back, if anything did. */
+/** What came back from a completed transfer and stayed back, if anything did. */
 export function moneyBackOf(record: Authorization): MoneyBack | undefined {
   const { amountMinor, currency, adjustedMinor, returnedMinor } = record;
   if (!amountMinor || !currency || adjustedMinor === 0n) return undefined;

@@ -1,6 +1,6 @@
 /**
- * For text from a file, a bank or a tampered row: it must not be able to start a line or steer a terminal. Half a
- * character is spelled out too, because PostgreSQL refuses JSON that holds one.
+ * For text from a file or a tampered row: it must not be able to start a line or steer a terminal. Half a
+ * character, as a cut may leave, is escaped too, because PostgreSQL refuses it in JSON.
  */
 export function printable(text: string): string {
   return text.replaceAll(

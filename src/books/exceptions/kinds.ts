@@ -222,7 +222,8 @@ const ARE_CREDITS_RECORDED = sql`(
   from bank_entries credit
   where credit.authorization_id = booked.id and not credit.is_debit and credit.movement is not null)`;
 
-const IS_NAME_IN_DOUBT = sql`code in ('RVMC', 'RVNM', 'RVNA')`;
+const NAME_DOUBTS = ['RVMC', 'RVNM', 'RVNA'];
+const IS_NAME_IN_DOUBT = sql.raw(`code in (${NAME_DOUBTS.map((code) => `'${code}'`).join(', ')})`);
 
 /** For a query over `authorizations payment`. */
 const HAS_DEBIT = sql`exists (
