@@ -1,17 +1,19 @@
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Cluster } from '../../test/support/cluster.ts';
-import { isReady } from '../../test/support/replica.ts';
-import { atPayment, atReturn, isReturn, isSignature, takeAim } from './aim.ts';
+import { isReady, type Replica } from '../../test/support/replica.ts';
+import { takeAim } from './aim.ts';
 import type { ChaosDatabase } from './database.ts';
+import { KINDS, type Kind, type Watch } from './work.ts';
 
-const AIM_TIMEOUT_MS = 5000;
 const KILLS_PER_RESTART = 10;
 const KILLS_PER_SILENCE = 20;
+const KILLS_PER_BLIND_KILL = 10;
+/** What the database's troubles are aimed at. Release jobs are too rare to wait for. */
+const FREQUENT = KINDS.filter((kind) => kind !== 'releaseJob');
 
 export interface Havoc {
-  /** Kills, by the most delicate thing that the replica was doing. */
-  kills: Record<'payment' | 'returnOrSignature' | 'otherRequest' | 'noRequest', number>;
+  /** For each kill, the kinds of work that it cut off. */
+  kills: Set<Kind>[];
   databaseRestarts: number;
   silences: number;
   failovers: number;
@@ -21,11 +23,19 @@ export interface Havoc {
   crashes: string[];
 }
 
-/** Of every five kills, two aim at a payment, two at a return, and one falls at random. */
-export async function wreakHavoc(cluster: Cluster, database: ChaosDatabase, kills: number): Promise<Havoc> {
-  const { proxy, replicas } = cluster;
+export function killsDuring({ kills }: Havoc, kind: Kind): number {
+  return kills.filter((cutOff) => cutOff.has(kind)).length;
+}
+
+/** Nine kills in ten aim at the work that has been hit least. The tenth falls at random. */
+export async function wreakHavoc(
+  replicas: [Replica, Replica],
+  database: ChaosDatabase,
+  watch: Watch,
+  kills: number,
+): Promise<Havoc> {
   const havoc: Havoc = {
-    kills: { payment: 0, returnOrSignature: 0, otherRequest: 0, noRequest: 0 },
+    kills: [],
     databaseRestarts: 0,
     silences: 0,
     failovers: 0,
@@ -33,15 +43,23 @@ export async function wreakHavoc(cluster: Cluster, database: ChaosDatabase, kill
     crashes: [],
   };
 
-  function workOf(port: number): keyof Havoc['kills'] {
-    const passages = [...proxy.inFlight].filter((passage) => passage.port === port);
-    if (passages.some((passage) => isReturn(passage) || isSignature(passage))) return 'returnOrSignature';
-    return passages.length > 0 ? 'otherRequest' : 'noRequest';
+  function leastHit(): Kind[] {
+    const fewest = Math.min(...KINDS.map((kind) => killsDuring(havoc, kind)));
+    return KINDS.filter((kind) => killsDuring(havoc, kind) === fewest);
   }
 
+  async function killAndRestart(victim: Replica): Promise<void> {
+    const underWay = [...watch.underWay].filter(({ port }) => port === victim.port);
+    await victim.stop('SIGKILL');
+    await victim.start();
+    havoc.kills.push(new Set(underWay.filter(({ isAnswered }) => !isAnswered).map(({ kind }) => kind)));
+  }
+
+  const aimAtAny = () => takeAim(watch, [FREQUENT[randomInt(FREQUENT.length)]!]);
+
   /** No replica is killed meanwhile, so each has to recover by itself. */
-  async function strikeDuringPayment(strike: () => unknown): Promise<void> {
-    await takeAim(atPayment, proxy, AIM_TIMEOUT_MS);
+  async function strikeAndAwaitRecovery(strike: () => unknown): Promise<void> {
+    await aimAtAny();
     const start = performance.now();
     await strike();
     for (const replica of replicas) while (replica.running && !(await isReady(replica.url))) await sleep(250);
@@ -55,27 +73,25 @@ export async function wreakHavoc(cluster: Cluster, database: ChaosDatabase, kill
     }
     await sleep(randomInt(500, 1500));
 
-    const aim = [atPayment, atReturn, atPayment, atReturn, undefined][kill % 5];
-    const port = aim && (await takeAim(aim, proxy, AIM_TIMEOUT_MS));
-    const victim = replicas.find((replica) => replica.port === port) ?? replicas[kill % 2 ? 0 : 1];
-    havoc.kills[port && aim === atPayment ? 'payment' : workOf(victim.port)] += 1;
-    await victim.stop('SIGKILL');
-    await victim.start();
+    const port = kill % KILLS_PER_BLIND_KILL === 0 ? undefined : await takeAim(watch, leastHit());
+    await killAndRestart(replicas.find((replica) => replica.port === port) ?? replicas[randomInt(2)]!);
+    console.error(
+      `Kill ${kill} of ${kills} cut off: ${[...havoc.kills.at(-1)!].join(', ') || 'nothing watched'}`,
+    );
 
     if (kill % KILLS_PER_RESTART === KILLS_PER_RESTART / 2) {
-      await takeAim(atReturn, proxy, AIM_TIMEOUT_MS);
+      await aimAtAny();
       await database.crash();
       havoc.databaseRestarts += 1;
     }
     if (kill % KILLS_PER_SILENCE === 2) {
-      await strikeDuringPayment(() => database.silence());
+      await strikeAndAwaitRecovery(() => database.silence());
       havoc.silences += 1;
     }
     if (kill % KILLS_PER_SILENCE === 8) {
-      await strikeDuringPayment(await database.prepareFailover());
+      await strikeAndAwaitRecovery(await database.prepareFailover());
       havoc.failovers += 1;
     }
-    if (kill % 10 === 0) console.error(`${kill} of ${kills} kills`);
   }
   return havoc;
 }

@@ -1,49 +1,51 @@
-import type { Entry } from './books.ts';
-import type { Havoc } from './havoc.ts';
-import type { Evidence } from './judge.ts';
-import type { Witnessed } from './user.ts';
+// The table in docs/reliability.md, under "Kills".
+import { FILES, INSTANT } from './accounts.ts';
+import type { StoredRecord } from './books.ts';
+import type { Evidence } from './evidence.ts';
+import { killsDuring, type Havoc } from './havoc.ts';
+import { KINDS, WORK } from './work.ts';
 
-interface Run extends Evidence {
-  witnessed: Witnessed;
-  havoc: Havoc;
-  verdict: Record<string, string[]>;
-  settleSeconds: number;
-}
+export type Row = [label: string, figure: number];
 
-type Row = [label: string, figure: number];
+/** What the run reached. A run in which any of these is zero shows too little. */
+export function reached({ witness, books, ledger, statement }: Evidence, havoc: Havoc): Row[] {
+  const atBank = new Set(ledger.payments.map((payment) => payment.authorization_id));
+  const paid = (test: (record: StoredRecord) => unknown) =>
+    books.records.filter((record) => atBank.has(record.id) && test(record)).length;
 
-export function report({ witnessed, books, ledger, havoc, verdict, settleSeconds }: Run): string {
-  const { kills } = havoc;
-  const count = (test: (entry: Entry) => boolean) => books.filter(test).length;
-  const paid = (test: (entry: Entry) => boolean) => count((entry) => entry.reason === 'paid' && test(entry));
-  const endingOf = ({ status, reason }: Entry) => `  ${status}: ${reason ?? 'open'}`;
-  const endings = [...new Set(books.map(endingOf))].toSorted();
-
-  const rows: Row[] = [
-    ['Replicas killed with SIGKILL', Object.values(kills).reduce((sum, figure) => sum + figure)],
-    ['  while the bank held their payment request', kills.payment],
-    ['  elsewhere in a return or a signature', kills.returnOrSignature],
-    ['  during another request', kills.otherRequest],
-    ['  between requests', kills.noRequest],
-    ['PostgreSQL restarts, in immediate mode', havoc.databaseRestarts],
+  return [
+    ['Replicas killed with SIGKILL', havoc.kills.length],
+    ...KINDS.map((kind): Row => [`Kills ${WORK[kind]}`, killsDuring(havoc, kind)]),
+    ['PostgreSQL restarts without a clean shutdown', havoc.databaseRestarts],
     ['Times that all connections went silent', havoc.silences],
     ['Failovers to a synchronous standby', havoc.failovers],
-    ['  most seconds until ready, after either', Math.ceil(Math.max(0, ...havoc.recoverySeconds))],
-    ['Bank faults set', witnessed.bankFaults],
-    ['Retries by agents and people', witnessed.retries],
-    ['Records', books.length],
-    ...endings.map((ending): Row => [ending, count((entry) => endingOf(entry) === ending)]),
+    [
+      'Most seconds from a silence or a failover until both replicas were ready',
+      Math.ceil(Math.max(0, ...havoc.recoverySeconds)),
+    ],
+    ['Bank faults', witness.bankFaults],
+    ['Calls refused because the invoice was already requested', witness.duplicatesRefused],
     ['Payments in the bank’s ledger', ledger.payments.length],
-    ['  by linked card', paid(({ byCard }) => byCard)],
-    ['  finished by the reconciler', paid(({ reconciled }) => reconciled)],
-    ['  sent more than once, under one key', paid(({ sends }) => sends > 1)],
-    ['Seconds to settle after the traffic', Math.round(settleSeconds)],
-    ['Seconds in all', Math.round(process.uptime())],
-    ['Violations', Object.values(verdict).flat().length],
-    ...Object.entries(verdict).map(([kind, found]): Row => [`  ${kind}`, found.length]),
+    ['Paid from a person’s own account or card', paid(({ accountId }) => !accountId)],
+    ['Paid singly through the relay', paid(({ accountId, runId }) => accountId === INSTANT.id && !runId)],
+    [
+      'Paid in a run through the relay, at once',
+      paid(({ accountId, runId }) => accountId === INSTANT.id && runId),
+    ],
+    [
+      'Paid in a run through the relay, when their day began',
+      paid(({ id }) => witness.dueAtMidnight.has(id)),
+    ],
+    ['Paid by file', paid(({ accountId }) => accountId === FILES.id)],
+    ['Paid after an approval', paid(({ id, runId }) => witness.approved.has(runId ?? id))],
+    ['Paid, and followed up by the reconciler', paid(({ reconciled }) => reconciled)],
+    ['Paid after being sent more than once', paid(({ sends }) => sends > 1)],
+    ['Status reports and statements imported', books.imports.length],
+    ['Entries on the bank’s last statements', statement.length],
   ];
-  return [
-    ...rows.map(([label, figure]) => label.padEnd(46) + String(figure).padStart(6)),
-    ...Object.entries(verdict).flatMap(([kind, found]) => found.map((words) => `${kind}: ${words}`)),
-  ].join('\n');
+}
+
+export function tableOf(rows: Row[]): string {
+  const lines = rows.map(([label, figure]) => `| ${label} | ${figure.toLocaleString('en')} |`);
+  return ['| Figure | Count |', '|---|---|', ...lines].join('\n');
 }

@@ -24,6 +24,8 @@ interface ClusterOptions {
   policy?: string;
   /** Added to every replica's environment. */
   settings?: Environment;
+  /** Lets the policy's accounts pay through the bank's relay. */
+  withRelay?: boolean;
 }
 
 interface Deployment {
@@ -59,7 +61,12 @@ function serveEnvironment({ origin, databaseUrl, policyFile, neighbours }: Deplo
  * Two real `serve` processes, started together behind a round-robin proxy. The identity provider and the
  * bank run in this process on a store of their own, so that the ledger outlives Countersign's database.
  */
-export async function startCluster({ postgresUrl, policy = ROOMY_POLICY, settings }: ClusterOptions) {
+export async function startCluster({
+  postgresUrl,
+  policy = ROOMY_POLICY,
+  settings,
+  withRelay,
+}: ClusterOptions) {
   const closers: (() => Promise<unknown>)[] = [];
   async function close(): Promise<void> {
     for (const closer of closers.splice(0).toReversed()) await closer();
@@ -86,6 +93,7 @@ export async function startCluster({ postgresUrl, policy = ROOMY_POLICY, setting
     const databaseUrl = await createDatabase(postgresUrl);
     const environment = {
       ...serveEnvironment({ origin, databaseUrl, policyFile, neighbours }),
+      ...(withRelay && { RELAY_URL: neighbours.relay.url, RELAY_SECRETS: neighbours.relay.secrets.join() }),
       // Shortens restarts.
       NODE_COMPILE_CACHE: join(folder, 'compiled'),
       ...settings,

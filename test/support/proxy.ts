@@ -1,5 +1,11 @@
 import { EventEmitter, once } from 'node:events';
-import { createServer, request as httpRequest, type IncomingMessage, type ServerResponse } from 'node:http';
+import {
+  createServer,
+  request as httpRequest,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type ServerResponse,
+} from 'node:http';
 import { connect, type Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 
@@ -10,11 +16,11 @@ export const REPLICA_HEADER = 'x-replica';
 export interface Passage {
   port: number;
   path: string;
+  headers: IncomingHttpHeaders;
 }
 
 export interface Balancer {
-  inFlight: ReadonlySet<Passage>;
-  events: EventEmitter<{ request: [Passage]; response: [Passage, status: number] }>;
+  events: EventEmitter<{ request: [Passage]; response: [Passage, status: number]; end: [Passage] }>;
   close(): Promise<void>;
 }
 
@@ -23,7 +29,6 @@ export interface Balancer {
  * ways and never sends a request twice, so a replica that dies mid-request shows as a 502.
  */
 export async function startProxy(port: number, replicaPorts: number[]): Promise<Balancer> {
-  const inFlight = new Set<Passage>();
   const events: Balancer['events'] = new EventEmitter();
   let turn = 0;
 
@@ -46,7 +51,7 @@ export async function startProxy(port: number, replicaPorts: number[]): Promise<
     }
 
     const { method, url = '/', headers } = request;
-    const passage = { port: socket.remotePort, path: url.replace(/\?.*/, '') };
+    const passage = { port: socket.remotePort, path: url.replace(/\?.*/, ''), headers };
     const upstream = httpRequest({ method, path: url, headers, createConnection: () => socket });
     upstream.on('error', fail);
     upstream.on('response', (answer) => {
@@ -56,11 +61,10 @@ export async function startProxy(port: number, replicaPorts: number[]): Promise<
       pipeline(answer, response, () => {});
     });
     response.on('close', () => {
-      inFlight.delete(passage);
+      events.emit('end', passage);
       socket.destroy();
     });
     request.pipe(upstream);
-    inFlight.add(passage);
     events.emit('request', passage);
   }
 
@@ -72,7 +76,6 @@ export async function startProxy(port: number, replicaPorts: number[]): Promise<
   await once(server.listen(port, '127.0.0.1'), 'listening');
 
   return {
-    inFlight,
     events,
     async close() {
       server.close().closeAllConnections();
