@@ -22,8 +22,9 @@ export interface Replica {
 
 const START_TIMEOUT_MS = 90_000;
 
-// Its input closes however this process ends, so no replica is ever left behind.
-const DIE_WITH_PARENT = 'data:text/javascript,process.stdin.on("end",()=>process.exit(1)).resume().unref()';
+// Its input closes however this process ends, so no replica is ever left behind. It does not just exit, because
+// the logger would then try for ever to flush its last lines into the closed pipe.
+const DIE_WITH_PARENT = 'data:text/javascript,process.stdin.on("end",()=>process.kill(process.pid,"SIGKILL")).resume().unref()';
 
 export function createReplica(
   port: number,
