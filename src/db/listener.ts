@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { endAbandonedSessions } from './abandoned-sessions.ts';
 import type { Listener } from './database.ts';
 import type { Connect } from './postgres.ts';
 
@@ -40,7 +41,11 @@ export async function keepListening(connect: Connect, listening: Listening): Pro
   }
 
   async function keepRenewing(): Promise<void> {
-    while (await sleep(RENEW_EVERY_MS, true, { signal }).catch(() => false)) await renew().catch(() => {});
+    while (await sleep(RENEW_EVERY_MS, true, { signal }).catch(() => false))
+      await renew()
+        // Here, because the pools may be full of statements that wait for those sessions' locks.
+        .then(() => endAbandonedSessions(session))
+        .catch(() => {});
   }
 
   await renew();
