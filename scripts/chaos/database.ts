@@ -8,6 +8,8 @@ export interface ChaosDatabase {
   url: string;
   crash(): Promise<void>;
   silence(): void;
+  /** Whether a transaction that began before this time is still open, and so may still hold locks. */
+  hasTransactionFrom(time: Date): Promise<boolean>;
   /** Attaches a synchronous standby, and gives the function that kills the primary and promotes the standby. */
   prepareFailover(): Promise<() => Promise<void>>;
   stop(): Promise<void>;
@@ -21,6 +23,11 @@ export async function startDatabase(): Promise<ChaosDatabase> {
     url: relay.url,
     crash: () => primary.restart('immediate'),
     silence: () => relay.silence(),
+    async hasTransactionFrom(time) {
+      const sql = postgres(primary.url, { max: 1 });
+      const open = sql`select from pg_stat_activity where backend_type = 'client backend' and xact_start < ${time}`;
+      return (await open.finally(() => sql.end())).length > 0;
+    },
     async prepareFailover() {
       const standby = await startPostgres({ durable: true, standbyOf: primary.url });
       await makeSynchronous(primary.url);

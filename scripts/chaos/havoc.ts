@@ -1,10 +1,12 @@
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { secondsBetween } from '../../src/values/clock.ts';
 import { isReady, type Replica } from '../../test/support/replica.ts';
 import { takeAim } from './aim.ts';
 import type { ChaosDatabase } from './database.ts';
 import { KINDS, type Kind, type Watch } from './work.ts';
 
+export const RECOVERY_SECONDS = 60;
 const KILLS_PER_RESTART = 10;
 const KILLS_PER_SILENCE = 20;
 const KILLS_PER_BLIND_KILL = 10;
@@ -17,7 +19,7 @@ export interface Havoc {
   databaseRestarts: number;
   silences: number;
   failovers: number;
-  /** From each silence or failover until both replicas were ready. */
+  /** From each silence or failover until both replicas were ready, and the lost connections held no lock. */
   recoverySeconds: number[];
   /** The last output of each replica that died without being killed. */
   crashes: string[];
@@ -60,10 +62,13 @@ export async function wreakHavoc(
   /** No replica is killed meanwhile, so each has to recover by itself. */
   async function strikeAndAwaitRecovery(strike: () => unknown): Promise<void> {
     await aimAtAny();
-    const start = performance.now();
+    const start = new Date();
+    const seconds = () => secondsBetween(start, new Date());
     await strike();
     for (const replica of replicas) while (replica.running && !(await isReady(replica.url))) await sleep(250);
-    havoc.recoverySeconds.push((performance.now() - start) / 1000);
+    // The next crash of the database would free such locks, and hide that nothing else does.
+    while (seconds() <= RECOVERY_SECONDS && (await database.hasTransactionFrom(start))) await sleep(1000);
+    havoc.recoverySeconds.push(seconds());
   }
 
   for (let kill = 1; kill <= kills; kill++) {

@@ -9,7 +9,7 @@ import { midnightsIn, policyWith, WITH_STATEMENTS } from './accounts.ts';
 import { settle } from './books.ts';
 import { startDatabase } from './database.ts';
 import { gatherEvidence } from './evidence.ts';
-import { wreakHavoc } from './havoc.ts';
+import { RECOVERY_SECONDS, wreakHavoc } from './havoc.ts';
 import { judge } from './judge.ts';
 import { reached, tableOf } from './report.ts';
 import { startTraffic } from './traffic.ts';
@@ -18,7 +18,6 @@ import { SENDER_SETTINGS, watchWork } from './work.ts';
 
 const SETTLE_SECONDS = 300;
 const IMPORT_SECONDS = 60;
-const RECOVERY_SECONDS = 60;
 
 const { values } = parseArgs({ options: { kills: { type: 'string', default: '100' } } });
 if (!/^[1-9]\d{1,2}$/.test(values.kills)) {
@@ -28,8 +27,8 @@ if (!/^[1-9]\d{1,2}$/.test(values.kills)) {
 const kills = Number(values.kills);
 
 // The replicas and PostgreSQL end with this process.
-const havocSeconds = 300 + 30 * kills;
-const limitSeconds = havocSeconds + 2 * SETTLE_SECONDS;
+const havocSeconds = 600 + 30 * kills;
+const limitSeconds = havocSeconds + SETTLE_SECONDS + IMPORT_SECONDS;
 setTimeout(() => {
   console.error(`FAILED: the run did not end within ${limitSeconds} s.`);
   process.exit(1);
@@ -68,7 +67,10 @@ try {
     ...(hasSettled ? [] : [`stuck: the jobs had not finished after ${SETTLE_SECONDS} s`]),
     ...havoc.recoverySeconds
       .filter((seconds) => seconds > RECOVERY_SECONDS)
-      .map((seconds) => `slow: the replicas were unready for ${Math.round(seconds)} s`),
+      .map(
+        (seconds) =>
+          `slow: ${Math.round(seconds)} s after a silence, a replica was unready or a lock was held`,
+      ),
     ...[...havoc.crashes, ...died].map((output) => `crashed: ${output}`),
     ...figures.filter(([, figure]) => figure === 0).map(([label]) => `not reached: ${label}`),
   ];

@@ -20,7 +20,7 @@ export function reached({ witness, books, ledger, statement }: Evidence, havoc: 
     ['Times that all connections went silent', havoc.silences],
     ['Failovers to a synchronous standby', havoc.failovers],
     [
-      'Most seconds from a silence or a failover until both replicas were ready',
+      'Most seconds to recover from a silence or a failover',
       Math.ceil(Math.max(0, ...havoc.recoverySeconds)),
     ],
     ['Bank faults', witness.bankFaults],

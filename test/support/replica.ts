@@ -24,7 +24,8 @@ const START_TIMEOUT_MS = 90_000;
 
 // Its input closes however this process ends, so no replica is ever left behind. It does not just exit, because
 // the logger would then try for ever to flush its last lines into the closed pipe.
-const DIE_WITH_PARENT = 'data:text/javascript,process.stdin.on("end",()=>process.kill(process.pid,"SIGKILL")).resume().unref()';
+const DIE_WITH_PARENT =
+  'data:text/javascript,process.stdin.on("end",()=>process.kill(process.pid,"SIGKILL")).resume().unref()';
 
 export function createReplica(
   port: number,
