@@ -6,7 +6,8 @@ import { createDatabase } from '../support/postgres.ts';
 test('a replica frees the locks of a session that fell silent within a statement, but not another program’s', async () => {
   const url = await createDatabase(process.env.TEST_POSTGRES_URL!);
   const [replica, sql] = [openPostgres(url, 1), postgres(url, { max: 1 })];
-  onTestFinished(async () => void (await Promise.all([replica.close(), sql.end()])));
+  onTestFinished(() => replica.close());
+  onTestFinished(() => sql.end());
   const ignore = () => {};
   await replica.listen('changes', ignore, ignore);
 
