@@ -1,5 +1,6 @@
 import { and, count, eq, isNull, sql } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
+import { booksLock } from '../books/import.ts';
 import { addRule, fitsRule, IS_SET_ASIDE, rulesOf, type Conditions } from '../books/rules.ts';
 import { bankEntries, bankRules } from '../books/tables.ts';
 import type { Db } from '../db/database.ts';
@@ -8,9 +9,9 @@ import { newId } from '../values/ids.ts';
 import { Refusal } from '../values/refusal.ts';
 import { displayTotals } from '../values/totals.ts';
 import type { ActionOf } from './actions.ts';
-import { requireKnownAccount } from './bank-files.ts';
 import type { Plan } from './plan.ts';
 import { proposals } from './tables.ts';
+import { requireKnownAccount } from './targets.ts';
 
 /** Fewer would fit nearly every debit. */
 const MIN_WORDS_LENGTH = 3;
@@ -33,7 +34,7 @@ export async function planRule(core: Core, action: ActionOf<'add_rule'>): Promis
   await refuseIfThere(core.db);
   return {
     concerns: [],
-    alsoLocks: [`books ${accountId}`],
+    alsoLocks: [booksLock(accountId)],
     warning: await ruleWarning(core.db, action),
     async run(tx) {
       await refuseIfThere(tx);

@@ -1,7 +1,8 @@
 import { eq } from 'drizzle-orm';
 import { describe, expect, test } from 'vitest';
 import { countExceptions, listExceptions } from '../../src/books/exceptions/list.ts';
-import { flagOverdueAtBank, messageIdOf } from '../../src/books/files.ts';
+import { messageIdOf } from '../../src/books/files.ts';
+import { flagOverdueAtBank } from '../../src/books/overdue.ts';
 import { rulesOf } from '../../src/books/rules.ts';
 import { suggestDebits } from '../../src/books/suggestions.ts';
 import { paymentsToCheck } from '../../src/books/tables.ts';

@@ -5,7 +5,8 @@ import { closeDigest } from '../../src/authorizations/digests.ts';
 import { summaryOfRun } from '../../src/authorizations/run-summary.ts';
 import { talliesOfRun } from '../../src/authorizations/runs.ts';
 import { digestItems } from '../../src/authorizations/tables.ts';
-import { downloadsOf, findFile, flagOverdueAtBank } from '../../src/books/files.ts';
+import { downloadsOf, findFile } from '../../src/books/files.ts';
+import { flagOverdueAtBank } from '../../src/books/overdue.ts';
 import { recordLateBookings } from '../../src/operations/late-bookings.ts';
 import { openProposals } from '../../src/operations/proposals.ts';
 import { settlementWarning } from '../../src/operations/settle.ts';
@@ -124,6 +125,7 @@ describe('voiding', () => {
     const { ids, fileId } = await inFile(all);
     expect(await voidByTwo(account.id, fileId)).toBe('done');
     expect(await reasons(ids)).toEqual(['file_voided', 'file_voided']);
+    expect((await olga.open(`/console/authorizations/${ids[0]}`)).text).toContain('operators’ finding');
     expect((await payer.ask(all[0])).record.status).toBe('pending');
     await expect(download(fileId)).rejects.toMatchObject({ code: 'file_voided' });
   });

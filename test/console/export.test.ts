@@ -90,22 +90,25 @@ test.each([
 test.each([
   ['.', ','],
   [',', ';'],
-] as const)('with %j for decimals, any text is written as csv-stringify writes it', (mark, delimiter) => {
-  const format = csvOf(
-    ['a', 'b'] as const,
-    mark,
-    (column) => (row: Record<'a' | 'b', string>) => row[column],
-  );
-  const text = fc.string({ unit: fc.constantFrom(...'a ä",;\t\r\n\'\\') });
-  const options = { delimiter, record_delimiter: 'windows', quoted_match: /[,;\t\r\n]/ };
-  fc.assert(
-    fc.property(fc.array(fc.record({ a: text, b: text })), (rows) => {
-      expect(format.start + format.lines(rows)).toBe(
-        stringify([['a', 'b'], ...rows.map(({ a, b }) => [a, b])], { ...options, bom: true }),
-      );
-    }),
-  );
-});
+] as const)(
+  'with %j for decimals, any text is written as csv-stringify writes it',
+  async (mark, delimiter) => {
+    const format = csvOf(
+      ['a', 'b'] as const,
+      mark,
+      (column) => (row: Record<'a' | 'b', string>) => row[column],
+    );
+    const text = fc.string({ unit: fc.constantFrom(...'a ä",;\t\r\n\'\\'.split('')) });
+    const options = { delimiter, record_delimiter: 'windows', quoted_match: /[,;\t\r\n]/ };
+    await fc.assert(
+      fc.property(fc.array(fc.record({ a: text, b: text })), (rows) => {
+        expect(format.start + format.lines(rows)).toBe(
+          stringify([['a', 'b'], ...rows.map(({ a, b }) => [a, b])], { ...options, bom: true }),
+        );
+      }),
+    );
+  },
+);
 
 test.each([
   ['from=1+March+2027&to=31.03.2027&tz=Asia/Tokyo', 'requested-2027-03-01-to-2027-03-31'],
@@ -143,6 +146,10 @@ test('HEAD, another site, a bad filter and a non-operator export nothing and log
   await late.jar.removeAllCookies();
   expect((await late.open(`${path}?client=bulk`)).url).toBe(
     `${sandbox.origin}/console/authorizations?client=bulk`,
+  );
+  await late.jar.removeAllCookies();
+  expect((await late.open('/console/periods/export.csv?month=2027-01')).url).toBe(
+    `${sandbox.origin}/console/periods?month=2027-01`,
   );
   expect(await exportsLogged()).toBe(before);
 });

@@ -18,7 +18,7 @@ export interface Case {
   name: string;
   isCompared: boolean;
   /** Prepares the round, and gives what is timed. */
-  prepare(round: Round): Promise<() => Promise<string>>;
+  prepare: (round: Round) => Promise<() => Promise<string>>;
 }
 
 export const CASES: Case[] = [

@@ -59,7 +59,7 @@ export async function stageOn(side: Side, tokens: string[]) {
     pending: async (more?: object) => (await call('request_transfer', transfer(more))).id,
     pendingRun: async () => (await call('request_payment_run', run())).id,
     /** Its token is filler, which is enough to show it and to unlink it. */
-    async card() {
+    card: async () => {
       const id = newId('card');
       await sql`
         insert into cards (id, principal_id, authorization_id, provider, brand, last4, expiry_month, expiry_year, sealed_token, linked_at)

@@ -2,7 +2,7 @@ import { sql, type Column, type SQL } from 'drizzle-orm';
 import { adjustmentsOf, type Adjustment } from '../../payments/adjustments.ts';
 import { countIn, talliesOf, type Tally } from '../../authorizations/runs.ts';
 import { AUTHORIZATION, authorizations, columnsNamed } from '../../authorizations/tables.ts';
-import { endToEndId, totalsIn } from '../../authorizations/terms.ts';
+import { totalsIn } from '../../authorizations/terms.ts';
 import type { Db } from '../../db/database.ts';
 import { manyRows, type RowOf } from '../../db/many-rows.ts';
 import { readAhead } from '../../db/read-ahead.ts';
@@ -13,6 +13,7 @@ import type { Payee } from '../../payees/payee.ts';
 import { groupBy } from '../../values/groups.ts';
 import { decimalAmount, type Money } from '../../values/money.ts';
 import { cursorOf, inOrder, type Search } from '../../search/page.ts';
+import { endToEndId } from '../../values/ids.ts';
 import { approversOf } from '../queries/events.ts';
 
 export const BATCH_SIZE = 500;
