@@ -10,6 +10,8 @@ export const TIMES = { requested: 'createdAt', signed: 'signedAt', completed: 'f
 export interface Search {
   where: SQL | undefined;
   time: (typeof TIMES)[keyof typeof TIMES];
+  /** It goes by a payee or a range of amounts, whose indexes are not in the order of time. */
+  isScattered?: boolean;
   /** The search box holds a day. */
   namesDay?: boolean;
   /** Which matches in invoice numbers and references were too many to include. */

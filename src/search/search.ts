@@ -74,17 +74,22 @@ export async function searchFor(
     ? await findNumber(db, INVOICE_TEXT, externalId, 'whole', narrowed)
     : undefined;
   const where = and(narrowed, ofInvoice?.matches);
-  if (!search) return { time, where, leftOut: ofInvoice?.leftOut };
+  const hasIndexInOrder = own ?? person ?? accountIds ?? firstDay ?? lastDay;
+  const isScattered = (by: unknown): boolean => Boolean(by) && !hasIndexInOrder;
+  if (!search)
+    return { time, where, isScattered: isScattered(payee ?? least ?? most), leftOut: ofInvoice?.leftOut };
 
   // 9.99 is a sum of money, and no part of INV-19990.
   const isDecimal = search.amounts.length > 0 && /[.,]\d\d?\b/.test(search.text);
   const inText = await findNumber(db, SEARCHED_TEXT, search.text, isDecimal ? 'whole' : 'part', where);
   // Any part of their own name or email would match all of a person's records.
   const ofPeople = own ? undefined : await ofPeopleLike(db, search.text, agentIssuer);
-  const matches = and(where, or(inText.matches, ofPeople, await anythingElseLike(db, search)));
+  const ofPayees = await payeesLike(db, search.text);
+  const matches = and(where, or(inText.matches, ofPeople, await anythingElseLike(db, search, ofPayees)));
   return {
     time,
     where: matches,
+    isScattered: isScattered(ofPayees.length),
     namesDay: search.day !== undefined,
     leftOut: ofInvoice?.leftOut ?? inText.leftOut,
   };
@@ -121,12 +126,13 @@ async function ofPeopleLike(db: Db, text: string, agentIssuer: string | undefine
 async function anythingElseLike(
   db: Db,
   { text, amounts, day }: NonNullable<Filter['search']>,
+  ofPayees: SQL[],
 ): Promise<SQL | undefined> {
   return or(
     inArray(records.id, await idsWithReference(db, text)),
     await isRunLabelled(db, text),
     day && (await isOfDay(db, day)),
-    indexed([...(await payeesLike(db, text)), ...amounts.map(isAmount)]),
+    indexed([...ofPayees, ...amounts.map(isAmount)]),
   );
 }
 
@@ -171,7 +177,7 @@ async function idsBookedOnlyByStatement(db: Db, date: string): Promise<string[]>
  */
 function indexed(anyOf: (SQL | undefined)[]): SQL | undefined {
   return or(
-    and(isNull(records.finishedAt), or(...anyOf)),
+    and(isNull(records.finishedAt), or(...anyOf) ?? sql`false`),
     ...anyOf.map((condition) => and(isNotNull(records.finishedAt), condition)),
   );
 }
@@ -187,17 +193,18 @@ async function payeesLike(db: Db, text: string): Promise<SQL[]> {
     const inside = `%${escaped(account)}%`;
     const inKey = sql`upper(translate(substr(payee_account, strpos(payee_account, ':')), ':_-', '')) like ${inside}`;
     return [
-      await listed(db, 'payee_name_key', () => sql`payee_name_key like ${`%${name}%`}`),
-      await listed(db, 'payee_account', (iban) => sql`(${iban} like ${inside} or ${inKey})`),
+      ...(await listed(db, 'payee_name_key', () => sql`payee_name_key like ${`%${name}%`}`)),
+      ...(await listed(db, 'payee_account', (iban) => sql`(${iban} like ${inside} or ${inKey})`)),
     ];
   }
   // Fourteen digits are a UK sort code and account number.
   const payee = /^\d{14}$/.test(account)
     ? { account: { country: 'GB', bank_code: account.slice(0, 6), number: account.slice(6) } }
     : { iban: account };
+  const isAccount = 'account' in payee || /^[A-Z]{2}\d\d\w{11}/.test(account);
   return [
-    await listed(db, 'payee_name_key', () => sql`payee_name_key like ${`${name}%`}`),
-    eq(records.payeeAccount, accountKey({ name, ...payee })),
+    ...(await listed(db, 'payee_name_key', () => sql`payee_name_key like ${`${name}%`}`)),
+    ...(isAccount ? [eq(records.payeeAccount, accountKey({ name, ...payee }))] : []),
   ];
 }
 
@@ -209,14 +216,14 @@ async function listed(
   db: Db,
   column: 'payee_name_key' | 'payee_account',
   matches: (iban: SQL) => SQL,
-): Promise<SQL> {
+): Promise<SQL[]> {
   const [key, inRecord] = [sql.raw(column), matches(sql`terms #>> '{payee,iban}'`)];
   const found = await db.select({ key: sql<string>`${key}` }).from(sql`(
     select ${key} from ${pastPayees} where ${matches(sql`iban`)}
     union select ${key} from ${records} where finished_at is null and ${inRecord}
     limit ${MAX_PAYEES_LISTED + 1}) as found`);
-  if (found.length > MAX_PAYEES_LISTED) return inRecord;
-  return sql`${key} = any(${sql.param(found.map((one) => one.key))}::text[])`;
+  if (found.length > MAX_PAYEES_LISTED) return [inRecord];
+  return found.length > 0 ? [sql`${key} = any(${sql.param(found.map((one) => one.key))}::text[])`] : [];
 }
 
 function isAmount({ minor, currency }: Money): SQL | undefined {

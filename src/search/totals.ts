@@ -1,4 +1,4 @@
-import { sql, type SQL } from 'drizzle-orm';
+import { desc, sql, type SQL } from 'drizzle-orm';
 import { authorizations as records } from '../authorizations/tables.ts';
 import type { Db } from '../db/database.ts';
 import { conditionOf, type Search } from './page.ts';
@@ -24,11 +24,13 @@ export async function totalsOfList(
     .select({ id, isRun, currency, amountMinor, status, finishedAt })
     .from(records)
     .where(conditionOf(search));
-  const listed = limits ? matching.limit(limits.records + 1) : matching;
+  // In the list's own order, so that the same index serves it. Scattered matches would all be read to be sorted.
+  const order = search.isScattered ? [] : [desc(records[search.time]), desc(id)];
+  const listed = limits ? matching.orderBy(...order).limit(limits.records + 1) : matching;
   const sum = (which: SQL): SQL<bigint> =>
     sql`coalesce(sum(amount_minor) filter (where ${which}), 0)`.mapWith(BigInt);
   const rows = await db.transaction(async (tx) => {
-    // With a limit, the planner would hope to fill it from the oldest records, and might read them all.
+    // With no order, the planner would hope to reach the limit among the oldest records, and might read them all.
     if (limits) await tx.execute(sql`set local enable_seqscan = off`);
     return tx
       .select({

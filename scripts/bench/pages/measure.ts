@@ -12,7 +12,7 @@ const WARM_UP_ROUNDS = 5;
 const ROUNDS = 100;
 /** A case that is far too slow need not show it a hundred times. */
 const MAX_MS_FOR_A_CASE = 15_000;
-const OWES_RECORDS = /^(list|search by (?!unused))/;
+const OWES_RECORDS = /^(list( |$)|search by (?!unused))/;
 
 export interface Case {
   name: string;
