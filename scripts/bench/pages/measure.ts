@@ -14,14 +14,14 @@ const ROUNDS = 100;
 const MAX_MS_FOR_A_CASE = 15_000;
 const OWES_RECORDS = /^(list( |$)|search by (?!unused))/;
 
-export interface Case {
+interface Case {
   name: string;
   isCompared: boolean;
   /** Prepares the round, and gives what is timed. */
   prepare: (round: Round) => Promise<() => Promise<string>>;
 }
 
-export const CASES: Case[] = [
+const CASES: Case[] = [
   ...Object.values(COMPARED).flatMap((cases) => Object.entries(cases).map((one) => pageCase(...one, true))),
   ...Object.values(PAGES).flatMap((cases) => Object.entries(cases).map((one) => pageCase(...one, false))),
   ...Object.entries(TOOLS).flatMap(([tool, cases]) =>
@@ -57,16 +57,12 @@ export async function measurePages({ sides, tokens }: Rig): Promise<Figure[]> {
 }
 
 /** For each stage. They take turns. */
-export async function timesOf(
-  { name, prepare }: Case,
-  stages: Stage[],
-  rounds = ROUNDS,
-): Promise<number[][]> {
+async function timesOf({ name, prepare }: Case, stages: Stage[]): Promise<number[][]> {
   const times = stages.map((): number[] => []);
   // A search that is quick because it is broken must not pass.
   let owesRecords = OWES_RECORDS.test(name);
   const giveUpAt = performance.now() + MAX_MS_FOR_A_CASE;
-  for (let round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
+  for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
     for (const [place, stage] of stages.entries()) {
       const ask = await prepare(roundOf(stage, round));
       const startedAt = performance.now();
