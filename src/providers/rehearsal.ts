@@ -21,7 +21,7 @@ export interface Stage {
 }
 
 export interface Trial {
-  verdict: 'held' | 'FAILED' | 'skipped';
+  verdict: 'passed' | 'FAILED' | 'skipped';
   claim: string;
   why?: string;
 }
@@ -59,7 +59,7 @@ export async function* rehearse(stage: Stage): AsyncGenerator<Trial> {
 
 function attempt(claim: string, work: () => Promise<void>): Promise<Trial> {
   return work().then(
-    () => ({ verdict: 'held', claim }),
+    () => ({ verdict: 'passed', claim }),
     (error: Error) => ({ verdict: 'FAILED', claim, why: error.message }),
   );
 }

@@ -55,7 +55,7 @@ describe.each(sites)('$name', ({ site }) => {
     expect(trials.length).toBeGreaterThanOrEqual(10);
     const canReturn = rail.rehearsal!.outcomes(account.source).includes('returned');
     const skipped = { verdict: 'skipped', claim: expect.stringContaining('return') };
-    expect(trials.filter(({ verdict }) => verdict !== 'held')).toMatchObject(
+    expect(trials.filter(({ verdict }) => verdict !== 'passed')).toMatchObject(
       canReturn ? [] : [skipped, skipped],
     );
   });

@@ -204,7 +204,7 @@ test('a rehearsal fails a bank that pays a repeated key again', async () => {
   const verdicts = [];
   for await (const { verdict } of rehearse({ ...stage, deadline: () => AbortSignal.timeout(20_000) }))
     verdicts.push(verdict);
-  expect(verdicts).toEqual(['held', 'held', 'held', 'FAILED', ...Array(6).fill('skipped')]);
+  expect(verdicts).toEqual(['passed', 'passed', 'passed', 'FAILED', ...Array(6).fill('skipped')]);
 });
 
 test('a rehearsal pays nothing from an account that fails its check', async () => {

@@ -44,7 +44,7 @@ test('the steps of docs/increase.md lead from init to a rehearsal, and load no o
 
   expect(await countersign('bank rehearse main')).toEqual({
     code: 0,
-    output: expect.stringContaining('10 held, 0 failed and 0 were skipped'),
+    output: expect.stringContaining('10 passed, 0 failed and 0 were skipped'),
   });
   expect(bank.books.transfers.map(({ status }) => status)).toEqual(['returned', 'canceled']);
 });

@@ -77,7 +77,7 @@ test.each([
   const verdicts = [];
   for await (const { verdict } of rehearse({ rail, rehearsal: rail.rehearsal!, account, deadline: soon }))
     if (verdict !== 'skipped') verdicts.push(verdict);
-  expect(verdicts).toEqual(Array(steps).fill('held'));
+  expect(verdicts).toEqual(Array(steps).fill('passed'));
 });
 
 test.each([

@@ -61,7 +61,7 @@ test('the steps of docs/revolut.md lead from init to a rehearsal', { timeout: 24
   const rehearsal = await countersign('bank rehearse revolut-eur');
   expect(rehearsal).toEqual({
     code: 0,
-    output: expect.stringContaining('9 held, 0 failed and 2 were skipped'),
+    output: expect.stringContaining('9 passed, 0 failed and 2 were skipped'),
   });
   expect(bank.ledger.all.map(({ state }) => state)).toEqual(['completed', 'declined', 'reverted']);
 });

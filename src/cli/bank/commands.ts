@@ -31,7 +31,7 @@ export function addBankCommands(bank: Command): void {
     .action(async (provider: string) => (await import('./connect.ts')).connectBank(provider));
   bank
     .command('rehearse')
-    .description('pay, repeat, reject and return in the bank’s sandbox, and print what held')
+    .description('pay, repeat, reject and return in the bank’s sandbox, and print which steps passed')
     .argument('<account>', 'an account of the policy, at a bank’s sandbox')
     .action(async (account: string) => (await import('./rehearse.ts')).rehearseAccount(account));
 }

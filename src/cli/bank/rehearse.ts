@@ -21,7 +21,7 @@ export function rehearseAccount(typedId: string): Promise<void> {
     // Only now, and no other adapter, because opening one may send a request with a live key.
     await rail.open?.(adapterStateOf(settings, database.db, rail.id));
 
-    const counts = { held: 0, FAILED: 0, skipped: 0 };
+    const counts = { passed: 0, FAILED: 0, skipped: 0 };
     const deadline = (): AbortSignal => AbortSignal.timeout(settings.providerDeadlineSeconds * 1000);
     for await (const { verdict, claim, why } of rehearse({
       rail,
@@ -32,7 +32,7 @@ export function rehearseAccount(typedId: string): Promise<void> {
       counts[verdict] += 1;
       console.log(printable(`${verdict.padEnd(9)}${claim}${why ? ` (${why})` : ''}`));
     }
-    console.log(`\n${counts.held} held, ${counts.FAILED} failed and ${counts.skipped} were skipped.`);
+    console.log(`\n${counts.passed} passed, ${counts.FAILED} failed and ${counts.skipped} were skipped.`);
     if (counts.FAILED > 0) process.exitCode = 1;
   });
 }
