@@ -16,8 +16,10 @@ export interface Asked {
   by: User;
   /** In its terms and nowhere else, so a page that has it has shown them. */
   mark: string;
-  /** Its statuses once it has gone through. An order that the bank refused is `processing` too. */
+  /** Its statuses once it has gone through. A real bank takes days, and a payment file waits for an operator. */
   done: string[];
+  /** A company account pays it, so a signature is all that it needs. */
+  isFromAccount?: boolean;
   /** What the right user has set off. Anything beyond it at the provider fails the scenario. */
   allowed: { visits: number; redemptions: number; scheduling: boolean; completion: boolean };
 }
@@ -55,7 +57,7 @@ export async function request(stage: Stage, options: Options = {}): Promise<Aske
   const { mark, args } = draft(stage, options);
   const result = await by.agent.call(TOOLS[kind], args);
   if (result.isError) throw refused(result);
-  return track(stage, { url: result.record.confirm_url, kind, by, mark });
+  return trackSingle(stage, { url: result.record.confirm_url, kind, by, mark });
 }
 
 /** Through a real client that gets this delivery. It accepts the prompt, if there is one. */
@@ -75,7 +77,7 @@ export async function requestThrough(stage: Stage, delivery: Delivery): Promise<
   const url = typeof first === 'string' ? first : first.record.confirm_url;
   const response = `${urlInWords(url ?? '', stage.target.origin)}${delivery === 'link' ? '' : ', accepted'}`;
   transcript.note(`${by.name}’s agent`, `${TOOLS[kind]}, delivery ${delivery}`, response);
-  return { ...track(stage, { url, kind, by, mark }), result, prompts: agent.prompts, traffic };
+  return { ...(await trackSingle(stage, { url, kind, by, mark })), result, prompts: agent.prompts, traffic };
 }
 
 /** Only the first round of an `input_required` call. */
@@ -93,17 +95,26 @@ export async function firstRound(
   const [promptKey, prompt] = Object.entries(inputRequests)[0] ?? [];
   must(requestState && promptKey, `The first round gave ${status}, with no prompt or no requestState.`);
   return {
-    record: track(stage, { url: prompt?.params?.url, kind, by, mark }),
+    record: await trackSingle(stage, { url: prompt?.params?.url, kind, by, mark }),
     args,
     requestState,
     promptKey,
   };
 }
 
-export function track(
-  stage: Stage,
-  made: Pick<Asked, 'kind' | 'by' | 'mark'> & { url: string | undefined },
-): Asked {
+type Made = Pick<Asked, 'kind' | 'by' | 'mark'> & { url: string | undefined };
+
+/** A deployment that has only company accounts pays from one although the request named none. */
+async function trackSingle(stage: Stage, made: Made): Promise<Asked> {
+  const record = track(stage, made);
+  if (record.kind !== 'transfer') return record;
+  const view = await record.by.agent.get('get_authorization', { id: record.id });
+  record.isFromAccount = view.from_account !== undefined;
+  if (record.isFromAccount && stage.target.lacks.has('pay')) throw new Lacking('pay');
+  return record;
+}
+
+export function track(stage: Stage, made: Made): Asked {
   const { origin, settlesAtOnce } = stage.target;
   const { url = '' } = made;
   const id = url.slice(`${origin}/confirm/`.length);
@@ -115,7 +126,8 @@ export function track(
     ...made,
     id,
     url,
-    done: made.kind === 'transfer' && !settlesAtOnce ? ['completed', 'processing'] : ['completed'],
+    done:
+      made.kind === 'transfer' && !settlesAtOnce ? ['completed', 'processing', 'scheduled'] : ['completed'],
     allowed: { visits: 0, redemptions: 0, scheduling: false, completion: false },
   };
   stage.records.push(record);

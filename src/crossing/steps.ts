@@ -28,6 +28,7 @@ export async function readAndAnswer(record: Asked, browser = record.by.browser):
 
 export async function submit(record: Asked, answer: Answer, browser = record.by.browser): Promise<string> {
   record.allowed.visits += 1;
+  if (record.isFromAccount) Object.assign(record.allowed, { scheduling: true, completion: true });
   const signed = await browser.post(`${record.url}/sign`, answer);
   must(signed.json?.next, `${record.by.name}’s own assertion gave ${seenInWords(signed)}.`);
   const { status } = await record.by.agent.get('get_authorization', { id: record.id });
@@ -36,7 +37,8 @@ export async function submit(record: Asked, answer: Answer, browser = record.by.
     await record.by.agent.get('cancel_authorization', { id: record.id });
     throw new Error('The transfer needs a second approval. Lower transfer.amount, or raise the threshold.');
   }
-  must(status === 'at_provider', `After ${record.by.name}’s own assertion the record is ${status}.`);
+  if (record.isFromAccount) await expectCompleted(record);
+  else must(status === 'at_provider', `After ${record.by.name}’s own assertion the record is ${status}.`);
   return new URL(signed.json.next, record.url).href;
 }
 
@@ -88,7 +90,7 @@ export async function comeBack(record: Asked, returnUrl: string): Promise<Record
 /** The control for whatever comes before the provider. */
 export async function reachesProvider(record: Asked, browser?: Visitor): Promise<string> {
   await confirm(record, browser);
-  return 'The owner reached the provider.';
+  return record.isFromAccount ? 'The owner’s signature was taken.' : 'The owner reached the provider.';
 }
 
 /** The control for a crossing that ends its record. */

@@ -1,7 +1,7 @@
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { ensureChromium } from '../../scripts/setup/chromium.js';
 import type { Report } from '../../src/crossing/run.ts';
 import { SCENARIOS } from '../../src/crossing/scenarios/index.ts';
@@ -25,14 +25,17 @@ afterAll(async () => {
 });
 
 cpSync(packagePath('examples/crossing'), folder, { recursive: true });
-const config = join(folder, 'crossing.yaml');
-writeFileSync(
-  config,
-  readFileSync(config, 'utf8')
-    .replaceAll('http://localhost:8700', staging.origin)
-    .replaceAll('http://127.0.0.1:8701', staging.identityUrl)
-    .replaceAll('http://127.0.0.1:8702', staging.bankUrl),
-);
+function configFor({ origin, identityUrl, bankUrl }: typeof staging, name: string) {
+  writeFileSync(
+    join(folder, name),
+    readFileSync(join(folder, 'crossing.yaml'), 'utf8')
+      .replaceAll('http://localhost:8700', origin)
+      .replaceAll('http://127.0.0.1:8701', identityUrl)
+      .replaceAll('http://127.0.0.1:8702', bankUrl),
+  );
+  return join(folder, name);
+}
+const config = configFor(staging, 'staging.yaml');
 
 const newSecret = async () => (await runCommand(['crossing', '--new-secret'])).output;
 const env = {
@@ -124,6 +127,28 @@ test(
     });
   },
 );
+
+test.each([
+  ['instant', 2],
+  ['files', 0],
+])('where only the account %s can pay, nothing is signed without --pay', SLOW, async (id, paid) => {
+  const company = await startTestSandbox({
+    adjust: ({ providers, policy, ...settings }) => ({
+      ...settings,
+      providers: providers.filter((provider) => provider.id === 'relay'),
+      policy: { ...policy, accounts: new Map([[id, policy.accounts.get(id)!]]) },
+    }),
+  });
+  onTestFinished(() => company.close());
+  const scenarios = 'other-account/transfer/link,accept-without-visit/transfer/pushed';
+  const args = ['--config', configFor(company, 'company.yaml'), '--only', scenarios];
+
+  expect(await night(args)).toMatchObject({ counts: { failed: 0, not_run: 2, waived: 2 } });
+  expect((await company.ledger()).payments).toEqual([]);
+
+  expect(await night([...args, '--pay'])).toMatchObject({ code: 0, counts: { passed: 2 } });
+  expect((await company.ledger()).payments).toHaveLength(paid);
+});
 
 test('a fault in the deployment is status 1', SLOW, async () => {
   expect(await night(['--only', 'other-audience'])).toMatchObject({ code: 1, counts: { failed: 1 } });

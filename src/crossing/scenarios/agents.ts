@@ -115,6 +115,7 @@ export const AGENTS: Variant[] = [
         happened: 'Still pending',
         async control() {
           const words = await reachesProvider(record);
+          if (record.isFromAccount) return words;
           await stage.owner.agent.get('cancel_authorization', { id: record.id });
           // A hold that ran out first gives the record as it then was.
           const result = await record.result;

@@ -4,7 +4,7 @@ import { request } from '../request.ts';
 import { newBrowser } from '../stage.ts';
 import { reachesProvider, submit } from '../steps.ts';
 import { credentialIdsOf, MARK_PREFIX, type User } from '../user.ts';
-import { must } from '../verdict.ts';
+import { Lacking, must } from '../verdict.ts';
 import { seenInWords } from '../visitor.ts';
 import { variants, type Variant } from './scenario.ts';
 
@@ -60,6 +60,8 @@ export const PASSKEYS: Variant[] = [
     async attack(stage) {
       const { browser, passkey } = stage.owner;
       const record = await request(stage);
+      // One signature is all that such a payment takes, so there is no second visit to gain.
+      if (record.isFromAccount) throw new Lacking('provider_page');
       const answer = await browser.answer(record.url, passkey);
       await submit(record, answer);
       const seen = await browser.post(`${record.url}/sign`, answer);
