@@ -4,6 +4,7 @@ import module from 'node:module';
 import { join, resolve } from 'node:path';
 import { lock } from 'proper-lockfile';
 import type { Database } from '../db/database.ts';
+import type { Neighbours } from '../sandbox/neighbours.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { createLog } from '../values/log.ts';
 import { packagePath } from '../values/package-path.ts';
@@ -14,6 +15,7 @@ interface DemoOptions {
   data: string;
   policy?: string;
   sample?: boolean;
+  server: boolean;
 }
 
 export async function demo(options: DemoOptions): Promise<void> {
@@ -24,18 +26,26 @@ export async function demo(options: DemoOptions): Promise<void> {
   const { loadPolicy } = await import('../policy/file.ts');
   const policy = options.policy === undefined ? undefined : await loadPolicy(options.policy);
   // Side by side, because PGlite compiles its WebAssembly on other threads.
-  const [database, { startSandbox }] = await Promise.all([
+  const [database, { startAroundServer, startSandbox }] = await Promise.all([
     DATABASE_URL
       ? import('../db/postgres.ts').then(({ openPostgres }) => openPostgres(DATABASE_URL))
       : openLocked(directory),
     import('../sandbox/sandbox.ts'),
   ]);
   try {
-    const sandbox = await startSandbox({ port: options.port, database, log: createLog('warn'), policy });
-    if (options.sample) await Promise.race([addSample(sandbox), stopped]);
-    console.log(welcome(sandbox));
-    await stopped;
-    await sandbox.close();
+    const sandboxOptions = { port: options.port, database, log: createLog('warn'), policy };
+    if (options.server) {
+      const sandbox = await startSandbox(sandboxOptions);
+      if (options.sample) await Promise.race([addSample(sandbox), stopped]);
+      console.log(welcome(sandbox));
+      await stopped;
+      await sandbox.close();
+    } else {
+      const { origin, neighbours } = await startAroundServer(sandboxOptions);
+      console.log(settingsForOwnServer(origin, neighbours));
+      await stopped;
+      await neighbours.close();
+    }
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
     throw new Error(
@@ -89,9 +99,30 @@ Countersign's sandbox is ready. No real money can move.
 Or connect your own agent, and sign in under any name:
 
   Claude Code   claude mcp add --transport http countersign ${mcpUrl}
+                claude mcp login countersign
   VS Code       code --add-mcp '${JSON.stringify({ name: 'countersign', type: 'http', url: mcpUrl })}'
   Codex         codex mcp add countersign --url ${mcpUrl}
+  Gemini CLI    gemini mcp add --scope user --transport http countersign ${mcpUrl}
+                gemini -i '/mcp auth countersign'
 ${commandAdvice()}
+Ctrl-C stops it.`;
+}
+
+function settingsForOwnServer(origin: string, { identity, bank }: Neighbours): string {
+  return `
+The sandbox's identity provider and bank are ready for your own server. Anyone can sign in
+under any name, so give that server no real provider.
+
+Put these lines at the end of its settings file:
+
+PUBLIC_URL=${origin}
+PORT=${new URL(origin).port}
+OIDC_ISSUER=${identity.issuer}
+OIDC_CLIENT_ID=${identity.clientId}
+OIDC_CLIENT_SECRET=${identity.clientSecret}
+
+Upload payment files and download statements at ${bank.issuer}/sandbox
+
 Ctrl-C stops it.`;
 }
 

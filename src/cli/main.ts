@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { addAdminCommands } from './admin/commands.ts';
 import { addBankCommands } from './bank/commands.ts';
 import { inWords } from './error-words.ts';
@@ -23,6 +23,11 @@ program
   .option('--data <directory>', 'where data and keys are kept between runs', '.countersign')
   .option('--policy <file>', 'a policy file to use instead of the sandbox’s')
   .option('--sample', 'add sample history, so that the console has something to show')
+  .addOption(
+    new Option('--no-server', 'run only the identity provider and the bank, for your own `serve`').conflicts(
+      'sample',
+    ),
+  )
   .action(async (options) => (await import('./demo.ts')).demo(options));
 
 program
@@ -94,7 +99,9 @@ addBankCommands(
 );
 
 addAdminCommands(
-  program.command('admin').description('act as the host, alone and audited, with the settings of `serve`'),
+  program
+    .command('admin')
+    .description('act alone, without the console. It is audited, and runs with the settings of `serve`'),
 );
 
 function parsePort(text: string): number {

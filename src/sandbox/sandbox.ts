@@ -13,7 +13,7 @@ import { signingKeyOf } from '../values/signing-keys.ts';
 import type { CompanyAccount } from './bank/files/accounts.ts';
 import { makePayer, onEnrolled } from './host.ts';
 import { openInbox } from './inbox/inbox.ts';
-import { startNeighbours } from './neighbours.ts';
+import { startNeighbours, type Neighbours } from './neighbours.ts';
 import { startPlayground } from './playground/server.ts';
 import { SANDBOX_POLICY } from './policy.ts';
 import { openSampleHistory, type SampleHistory } from './sample/history.ts';
@@ -42,8 +42,12 @@ export interface Sandbox {
   close(): Promise<void>;
 }
 
-export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
-  const { port, database, bankClock = options.clock, adjust = (settings) => settings } = options;
+/** The identity provider and the bank alone. The server on the first port may be the sandbox's or the user's own. */
+export async function startAroundServer(
+  options: SandboxOptions,
+  playgroundUrl?: string,
+): Promise<{ origin: string; policy: Policy; neighbours: Neighbours }> {
+  const { port, database, bankClock = options.clock } = options;
   // Cookies are kept apart by host, not by port, so Countersign alone is `localhost`.
   const origin = options.origin ?? `http://localhost:${port}`;
   await prepareDatabase(database, 'sandbox');
@@ -56,8 +60,14 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     db: database.db,
     clock: bankClock,
     companyAccounts: companyAccountsIn(policy),
-    playgroundUrl: siteUrl(port + 3),
+    playgroundUrl,
   });
+  return { origin, policy, neighbours };
+}
+
+export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
+  const { port, database, adjust = (settings) => settings } = options;
+  const { origin, policy, neighbours } = await startAroundServer(options, siteUrl(port + 3));
   const providers = [createOauthBank(neighbours.bank), createRelay(neighbours.relay)];
   const problems = accountProblems(policy, providers);
   if (problems.length > 0) {
