@@ -69,9 +69,9 @@ paths:
         default: { $ref: '#/components/responses/Unknown' }
 
 webhooks:
-  notice:
+  paymentChanged:
     post:
-      operationId: notice
+      operationId: paymentChanged
       summary: Tell Countersign that a payment has changed
       description: |
         The backend posts this to `PUBLIC_URL/webhooks/relay`, signed with any one of `RELAY_SECRETS`. It only makes

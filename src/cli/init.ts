@@ -69,7 +69,7 @@ function envFile(origin: string): string {
     const isRefinement = defaultValue !== undefined || /^(OIDC|AGENT)_/.test(name);
     if (!line && !isRequired && isRefinement && !WORTH_A_LOOK.includes(name)) return [];
     return [
-      `# ${description.replaceAll('`', '')}`,
+      `# ${description.replaceAll('`', '').replaceAll(/\[.+?\]\((.+?)\)/g, 'docs/$1')}`,
       line ?? `${isRequired ? '' : '# '}${name}=${defaultValue ?? ''}`,
     ];
   }
@@ -95,12 +95,15 @@ Next:
      Redirect URI   ${origin}${SIGN_IN_CALLBACK}
      Audience       ${resourceOf(origin)}
      Scopes         payments:read payments:write
-2. To pay from the company's account, give your backend the relay's secret (docs/relay.md).
-   Then set RELAY_URL and RELAY_SECRETS_FILE, and uncomment the account in policy.yaml.
+   To rehearse on this machine without one, see docs/deployment.md#rehearse-on-one-machine.
+2. Choose who moves the money.
+   For files that you upload to your bank, uncomment the account in policy.yaml, with
+   provider: bank-file. It needs no setting (docs/bank-files.md).
+   Or for Revolut Business or Increase, follow docs/bank-apis.md.
+   Or for your own backend, give it the relay's secret, set RELAY_URL and RELAY_SECRETS_FILE,
+   and uncomment the account as it is (docs/relay.md).
      Secret         ${join(directory, 'secrets', 'relay-secrets')}
-     Notices to     ${origin}/webhooks/relay
-   Or to pay by files that you upload to your bank, uncomment that account with
-   provider: bank-file, which needs no setting (docs/bank-files.md).
+     Webhook        ${origin}/webhooks/relay
    Or at Stripe, add a webhook endpoint (docs/stripe.md).
      Endpoint       ${origin}/webhooks/stripe
    Or at your bank, register a client with this key, which is also in ${PUBLIC_KEY_FILE}.

@@ -8,7 +8,9 @@ export const relaySchema = z.object({
     .describe('The root of your backend’s relay API. Set this and the next to turn the relay on.'),
   RELAY_SECRETS: signingSecrets
     .optional()
-    .describe('Each `whsec_…` secret in this list signs every request, and any one verifies a notice.'),
+    .describe(
+      'Each `whsec_…` secret in this list signs every request, and any one verifies the backend’s webhook.',
+    ),
   RELAY_NAME: text.default('your company’s bank').describe('The relay’s name, as people see it.'),
   RELAY_RESEND_WINDOW_SECONDS: resendWindow.describe(
     'How long an order that the backend says it never got is sent again. It must remember each id for longer; `0` never resends.',

@@ -135,7 +135,7 @@ export const settingsSchema = z.object({
     .describe('Requests that one replica works on at once. Waiting calls don’t count; the rest get 503.'),
   REQUESTS_PER_MINUTE: wholeNumber(1, 10_000_000)
     .default(600)
-    .describe('On each replica, for one principal, or for one address that is not signed in.'),
+    .describe('On each replica, for one person, or for one address that is not signed in.'),
   LOG_LEVEL: text
     .toLowerCase()
     .pipe(z.enum(['debug', 'info', 'warn', 'error'], 'must be debug, info, warn or error'))

@@ -5,7 +5,7 @@ import { endpointUrl, signingSecrets } from './fields.ts';
 export const webhookSchema = z.object({
   WEBHOOK_URL: endpointUrl
     .optional()
-    .describe('Where finished records and adjustments are posted. Without it, webhooks are off.'),
+    .describe('Where ended requests and adjustments are posted. Without it, webhooks are off.'),
   WEBHOOK_SECRETS: signingSecrets
     .optional()
     .describe('Each `whsec_…` secret in this list signs every webhook. Needed with `WEBHOOK_URL`.'),

@@ -1,4 +1,5 @@
-# Cautious limits to start from, for each person. Any other currency is refused.
+# Cautious limits to start from. Any other currency is refused.
+# They hold for each person, also when a company account pays, so raise them to fit your invoices.
 # Countersign reads this file at start. Every key is in its docs/policy.md.
 currencies:
   EUR:

@@ -59,7 +59,7 @@ test('an operator works through the exceptions', { timeout: 180_000 }, async () 
   await fee.getByLabel('Note').fill('Monthly.');
   await button(page, 'Propose rule').click();
   await fee.getByText('would set aside 1 debit now (12.90 EUR)').waitFor();
-  await fee.getByLabel('That is what I want').check();
+  await fee.getByLabel('Go ahead anyway').check();
   await press(page, 'Propose rule');
   expect(await page.locator('#proposals').innerText()).toContain('would set aside 1 debit now');
   const [proposal] = await openProposals(core.db, core.clock());

@@ -216,7 +216,7 @@ describe('a notice', () => {
   test.each([0, 1])('under secret %i only queues a look-up, which has the last word', async (index) => {
     const { id, answer } = await paymentThatIs('accepted');
     const notice = noticeOf(id, { secret: secrets[index] });
-    expectRequestToFit(api.webhooks.notice.post, notice);
+    expectRequestToFit(api.webhooks.paymentChanged.post, notice);
 
     expect(await deliver(notice)).toBe(204);
     expect([(await stored(id)).status, await lookUpsQueued(id)]).toEqual(['processing', 1]);

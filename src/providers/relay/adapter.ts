@@ -14,7 +14,7 @@ export interface RelaySettings extends Backend {
   resendWindowSeconds: number;
 }
 
-const notice = z.object({ type: z.literal('payment.changed'), id: z.string() });
+const changed = z.object({ type: z.literal('payment.changed'), id: z.string() });
 
 /** The company's own backend, which speaks docs/relay-api.openapi.yaml. */
 export function createRelay({ name, resendWindowSeconds, ...backend }: RelaySettings): Rail {
@@ -49,7 +49,7 @@ export function createRelay({ name, resendWindowSeconds, ...backend }: RelaySett
       const message = readSigned(backend.secrets, Buffer.from(body).toString(), Object.fromEntries(headers));
       return message === undefined
         ? { verified: false }
-        : { verified: true, authorizationId: notice.safeParse(message).data?.id };
+        : { verified: true, authorizationId: changed.safeParse(message).data?.id };
     },
 
     check: (deadline) => withoutSecrets('check the relay', deadline, () => checkBackend(backend, deadline)),

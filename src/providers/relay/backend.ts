@@ -10,7 +10,7 @@ import { ProviderError } from '../errors.ts';
 export interface Backend {
   /** The root of its API. */
   url: string;
-  /** Each signs every request, and any one verifies a notice. */
+  /** Each signs every request, and any one verifies the backend’s webhook. */
   secrets: readonly string[];
 }
 
