@@ -1,9 +1,8 @@
 import type { Core } from '../authorizations/core.ts';
 import { linesOf } from '../authorizations/runs.ts';
-import { withdraw } from '../authorizations/stop.ts';
 import { transitionAll } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
-import { catchUp } from '../books/catch-up.ts';
+import { withdrawAndBook } from '../consent/withdraw.ts';
 import type { Db } from '../db/database.ts';
 import { releaseIfDue, scheduleOverlooked } from '../payments/due.ts';
 import type { ActionOf } from './actions.ts';
@@ -16,7 +15,7 @@ export async function planCancellation(core: Core, action: ActionOf<'cancel'>): 
   return {
     ...about(record),
     async run(tx, authority) {
-      const { error } = await withdraw(
+      const { error } = await withdrawAndBook(
         core,
         tx,
         await recordOf(tx, action),
@@ -24,8 +23,6 @@ export async function planCancellation(core: Core, action: ActionOf<'cancel'>): 
         causeOf(authority),
       );
       if (error) throw movedOn();
-      // At once, or an invoice that the bank has paid would be free until the sweep.
-      if (record.heldFor === 'booked_at_bank') await catchUp(core, tx, [record.id]);
     },
   };
 }

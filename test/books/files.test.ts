@@ -4,8 +4,12 @@ import { auditEvents } from '../../src/audit/tables.ts';
 import { closeDigest } from '../../src/authorizations/digests.ts';
 import { summaryOfRun } from '../../src/authorizations/run-summary.ts';
 import { talliesOfRun } from '../../src/authorizations/runs.ts';
+import { stop } from '../../src/authorizations/stop.ts';
+import { withAuthorization } from '../../src/authorizations/store.ts';
 import { digestItems } from '../../src/authorizations/tables.ts';
 import { downloadsOf, findFile, flagOverdueAtBank } from '../../src/books/files.ts';
+import { carryOut } from '../../src/cli/admin.ts';
+import { cancel } from '../../src/cli/admin/on-scheduled.ts';
 import { recordLateBookings } from '../../src/operations/late-bookings.ts';
 import { openProposals } from '../../src/operations/proposals.ts';
 import { settlementWarning } from '../../src/operations/settle.ts';
@@ -197,13 +201,14 @@ test('a file that nobody has is withheld once the voided file that it replaces i
   await expect(download(replacement)).rejects.toMatchObject({ code: 'file_stopped' });
 });
 
-test.each(['an operator', 'its agent'])(
+test.each(['an operator', 'the host', 'its agent', 'its payer', 'its payer, with its run,', 'a freeze'])(
   'a payment that a statement already shows keeps its invoice when %s cancels it',
   async (who) => {
     const { line, inFile, sign, makeFile, importStatement, read, payer } = await newFileAccount();
     const { ids: others, xml } = await inFile([line({ amount: '20.00' })]);
     const invoice = line({ amount: '21.00' });
-    const id = (await sign([invoice])).ids[0]!;
+    const run = await sign([invoice]);
+    const id = run.ids[0]!;
     const [theirs, own] = [(await read(others[0]!)).end_to_end_id!, (await read(id)).end_to_end_id!];
     await sandbox.uploadFile(xml.replace(theirs, own).replaceAll('>20.00<', '>21.00<'));
     await importStatement();
@@ -213,10 +218,16 @@ test.each(['an operator', 'its agent'])(
     expect((await payer.person.open(`/confirm/${id}`)).text).not.toContain('No money has moved');
 
     if (who === 'an operator') await olga.take({ type: 'cancel', authorization_id: id });
-    else {
-      await payer.agent.call('cancel_authorization', { id });
+    else if (who === 'the host') {
+      const task = await cancel(core, [id], {}, sandbox.settings);
+      expect(await carryOut(core, task, { note: 'Paid.', yes: true })).not.toMatch(/no money/i);
+    } else if (who === 'its agent')
+      expect((await payer.agent.call('cancel_authorization', { id })).text).toContain('paid after all');
+    else if (who === 'a freeze') {
+      await withAuthorization(core, await stored(id), (record, tx) => stop(core, tx, record, 'frozen'));
       await recordLateBookings(core);
-    }
+    } else await payer.person.decline(`/confirm/${who === 'its payer' ? id : run.id}`);
+    expect((await payer.person.open(`/confirm/${id}`)).text).toContain('The bank paid this after all');
     expect((await read(id)).next_step).toContain('paid after all');
     expect((await payer.ask(invoice)).code).toBe('already_requested');
   },

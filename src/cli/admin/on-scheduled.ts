@@ -15,7 +15,7 @@ export const cancel: PrepareTask = async ({ db }, [id]) => {
   return {
     action: { type: 'cancel', authorization_id: record.id },
     warning: `This would cancel ${paymentInWords(record)}, for good. Its payer reads your note.`,
-    done: `Cancelled ${paymentInWords(record)}. No money moved.`,
+    done: `Cancelled ${paymentInWords(record)}. Countersign will not send it.`,
   };
 };
 
