@@ -6,7 +6,7 @@ import { root } from './setup/programs.js';
 const source = join(root, 'src', 'browser');
 const outdir = join(root, 'dist', 'browser');
 
-/** Bundles each top-level file of src/browser. Subfolders hold shared modules. */
+/** Bundles each top-level file of src/browser. Subfolders hold what those import. */
 export async function bundleBrowser() {
   const entryPoints = readdirSync(source)
     .filter((name) => name.endsWith('.ts') && !name.endsWith('.d.ts'))

@@ -1,11 +1,11 @@
 import { onAction } from './shared/actions.ts';
 import { signAt } from './shared/passkey.ts';
-import { hasAllReasons, rejections } from './shared/rejections.ts';
+import { hasAllReasons, rejections } from './console/rejections.ts';
 import { post } from './shared/post.ts';
-import { tickedExceptions } from './shared/ticks.ts';
-import './shared/list-totals.ts';
-import './shared/bank-files.ts';
-import './shared/upload.ts';
+import { tickedExceptions } from './console/ticks.ts';
+import './console/list-totals.ts';
+import './console/bank-files.ts';
+import './console/upload.ts';
 
 // The button names the action. The form's fields are its target, and the note.
 onAction('operate', async ({ form, dataset }) => {

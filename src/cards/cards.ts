@@ -1,4 +1,4 @@
-import { and, asc, eq, getTableColumns, isNull } from 'drizzle-orm';
+import { and, asc, eq, getTableColumns, inArray, isNull } from 'drizzle-orm';
 import type { Db, Tx } from '../db/database.ts';
 import type { Keyring } from '../values/keyring.ts';
 import { cards } from './tables.ts';
@@ -22,11 +22,11 @@ export function hasExpired(card: Card, now: Date): boolean {
   return now.getTime() >= Date.UTC(card.expiryYear, card.expiryMonth);
 }
 
-export function linkedCards(db: Db, principalId: string): Promise<Card[]> {
+export function linkedCards(db: Db, ...principalIds: string[]): Promise<Card[]> {
   return db
     .select(visibleColumns)
     .from(cards)
-    .where(and(eq(cards.principalId, principalId), isNull(cards.unlinkedAt)))
+    .where(and(inArray(cards.principalId, principalIds), isNull(cards.unlinkedAt)))
     .orderBy(asc(cards.linkedAt));
 }
 
@@ -49,7 +49,7 @@ export async function cardToken(db: Db, keyring: Keyring, card: Card): Promise<s
   return row?.encrypted ? keyring.decrypt('provider-secret', row.encrypted, rowOf(card)) : undefined;
 }
 
-/** Says whether the card was still linked. */
+/** Marks the card as unlinked and erases its token. Gives false if that was done before. */
 export async function forgetCard(tx: Tx, card: Card, now: Date): Promise<boolean> {
   const forgotten = await tx
     .update(cards)

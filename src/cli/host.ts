@@ -19,7 +19,7 @@ export interface Deployment {
 
 /** Runs with `serve`'s settings. */
 export async function withDeployment(work: (deployment: Deployment) => Promise<void>): Promise<void> {
-  const loaded = await loadSettings(process.env, { needsProvider: false });
+  const loaded = await loadSettings(process.env);
   const settings = await serverSettings(loaded.settings, loaded.policy);
   const database = openPostgres(loaded.settings.DATABASE_URL);
   try {

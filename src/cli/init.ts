@@ -79,8 +79,8 @@ function envFile(origin: string): string {
     return lines.length > 0 ? ['', `### ${title}`, ...lines] : [];
   });
   return [
-    '# Fill in the empty values, and turn on the relay, Stripe or a bank. Put a value that holds # in quotes.',
-    '# An account with provider: bank-file in the policy needs none of those three.',
+    '# Fill in the empty values, and turn on a provider. Put a value that holds # in quotes.',
+    '# An account with provider: bank-file in the policy needs no provider’s settings.',
     '# NAME_FILE=path reads a value from a file. Every setting is in Countersign’s docs/settings.md.',
     ...sections,
   ].join('\n');
@@ -101,6 +101,7 @@ Next:
      Notices to     ${origin}/webhooks/relay
    Or to pay by files that you upload to your bank, uncomment that account with
    provider: bank-file, which needs no setting (docs/bank-files.md).
+   Or connect Revolut Business (docs/revolut.md) or Increase (docs/increase.md).
    Or at Stripe, add a webhook endpoint (docs/stripe.md).
      Endpoint       ${origin}/webhooks/stripe
    Or at your bank, register a client with this key, which is also in ${PUBLIC_KEY_FILE}.

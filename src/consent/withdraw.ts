@@ -6,7 +6,13 @@ import { Refusal } from '../values/refusal.ts';
 import type { Core } from '../authorizations/core.ts';
 import { idAndStatus, stands } from '../authorizations/money-back.ts';
 import { getOwn } from '../authorizations/read.ts';
-import { mustRead, tryTransition, withAuthorization, type Cause, type Moved } from '../authorizations/store.ts';
+import {
+  mustRead,
+  tryTransition,
+  withAuthorization,
+  type Cause,
+  type Moved,
+} from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
 import { catchUp } from '../books/catch-up.ts';
 import type { Tx } from '../db/database.ts';

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Db } from '../db/database.ts';
 import type { Clock } from '../values/clock.ts';
 import { parseDisplayText } from '../values/display-text.ts';
-import { Refusal } from '../values/refusal.ts';
+import { orRefusal, Refusal } from '../values/refusal.ts';
 import type { Principal } from './principal.ts';
 import { agentClients } from './tables.ts';
 import type { Access } from './token-verdict.ts';
@@ -78,11 +78,7 @@ export async function nameClient(
     .where(and(inArray(agentClients.principalId, principalIds), eq(agentClients.clientId, clientId)));
 }
 
-function displayable(name: string | undefined): string | null {
-  try {
-    return name ? parseDisplayText('client_name', name, MAX_NAME_LENGTH) : null;
-  } catch (error) {
-    if (error instanceof Refusal) return null;
-    throw error;
-  }
+function displayable(name = ''): string | null {
+  const parsed = orRefusal(() => parseDisplayText('client_name', name, MAX_NAME_LENGTH));
+  return parsed instanceof Refusal ? null : parsed;
 }

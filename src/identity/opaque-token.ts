@@ -20,16 +20,16 @@ interface Presenter {
   known: boolean;
 }
 
-/** RFC 7662. */
+/** Checks a token that is no JWT by asking its issuer (RFC 7662). */
 export function createOpaqueTokenCheck(
   discover: Discover,
   rules: AgentTokenRules,
 ): (token: string, presenter: Presenter) => Promise<TokenVerdict> {
-  // Questions under way, refusals and failures. Apart from the good tokens, which junk must not evict.
+  // Introspections that are under way, were refused or failed. Good tokens are cached apart, so junk can't evict them.
   const recent = new LRUCache<string, { verdict: Promise<TokenVerdict>; untilMs: number }>({
     max: REFUSALS_REMEMBERED,
   });
-  const admit = createAllowance();
+  const mayAsk = createRateLimit();
 
   return async (token, { address, known }) => {
     if (!rules.introspection) return refused('opaque', 'It is not a JWT, and introspection is off.');
@@ -38,7 +38,7 @@ export function createOpaqueTokenCheck(
     const key = secretDigest(token);
     const earlier = recent.get(key);
     if (earlier && earlier.untilMs > Date.now()) return earlier.verdict;
-    if (!known && !admit(address)) throw new IssuerUnavailable('Too many unknown tokens to introspect');
+    if (!known && !mayAsk(address)) throw new IssuerUnavailable('Too many unknown tokens to introspect');
 
     const asked = { verdict: introspect(discover, token, rules), untilMs: Infinity };
     recent.set(key, asked);
@@ -79,16 +79,16 @@ async function introspect(discover: Discover, token: string, rules: AgentTokenRu
 }
 
 /** Counts each second afresh. One address cannot use up the whole. */
-function createAllowance(): (address: string) => boolean {
+function createRateLimit(): (address: string) => boolean {
   let second = 0;
-  let admitted: string[] = [];
+  let askers: string[] = [];
 
   return (address) => {
     const now = Math.floor(Date.now() / 1000);
-    if (now !== second) [second, admitted] = [now, []];
-    if (admitted.length >= NEW_TOKENS_PER_SECOND) return false;
-    if (admitted.filter((one) => one === address).length >= NEW_TOKENS_PER_ADDRESS) return false;
-    admitted.push(address);
+    if (now !== second) [second, askers] = [now, []];
+    if (askers.length >= NEW_TOKENS_PER_SECOND) return false;
+    if (askers.filter((one) => one === address).length >= NEW_TOKENS_PER_ADDRESS) return false;
+    askers.push(address);
     return true;
   };
 }

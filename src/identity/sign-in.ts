@@ -82,7 +82,7 @@ const ISSUER_ERRORS = ['server_error', 'temporarily_unavailable', 'invalid_clien
 /** openid-client's codes for an answer that arrived whole and failed a check. */
 const FAILED_CHECK = /^OAUTH_(INVALID_RESPONSE|JWT_\w+|UNSUPPORTED_OPERATION)$/;
 
-/** Whether this sign-in was judged and found wanting, rather than never judged. */
+/** Whether the sign-in itself was refused, and the issuer did not merely fail. */
 function isVerdict(error: unknown): boolean {
   if (error instanceof oidc.AuthorizationResponseError) return !ISSUER_ERRORS.includes(error.error);
   if (error instanceof oidc.ResponseBodyError) {

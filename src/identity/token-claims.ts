@@ -9,7 +9,7 @@ const CLOCK_SKEW_SECONDS = 30;
 
 const SCOPES: readonly Scope[] = ['payments:read', 'payments:write'];
 
-/** Judges claims that are known to come from `issuer`, by its signature or from its own mouth. */
+/** Judges claims that are known to come from `issuer`, by its signature or by introspection. */
 export function judgeClaims(claims: Claims, issuer: string, rules: AgentTokenRules): TokenVerdict {
   const { iss, aud, exp, nbf = 0 } = claims;
   const now = Date.now() / 1000;

@@ -123,7 +123,7 @@ function nextStepFromAccount(record: Authorization): string | undefined {
   if (record.isBookedLate)
     return 'It ended as unpaid, but the bank’s statement shows that it was paid after all. Tell the user. Do not request it again.';
   if (record.byFile && status === 'scheduled' && !heldFor)
-    return 'It is signed, and no money has moved. It waits for the finance team’s next payment file, and cancel_authorization can stop it until then. Tell the user that it is scheduled, not paid. Do not request it again.';
+    return 'It is signed, and no money has moved. It waits for the finance team to put it in a payment file, and cancel_authorization can stop it until then. Tell the user that it is scheduled, not paid. Do not request it again.';
   if (record.byFile && status === 'processing')
     return `It is in a payment file for the bank, and may have gone through. A statement will tell. ${LOOK_LATER}`;
   if (status === 'pending') {

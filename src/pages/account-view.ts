@@ -27,7 +27,7 @@ export async function accountView(core: Core, session: Session, query: HistoryQu
   const ids = await actsFor(db, ownId);
   const history = await historyView(core, ids, query);
   const freezes = await freezesAffecting(db, ids);
-  const cards = (await Promise.all(ids.map((id) => linkedCards(db, id)))).flat();
+  const cards = await linkedCards(db, ...ids);
   const scheduled = await scheduledOf(db, ids, MAX_LISTED);
   const waiting = await openRequestsOf(core, ids);
   const tallies = await talliesAmong(db, [...waiting, ...scheduled.records]);

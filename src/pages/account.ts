@@ -6,7 +6,7 @@ import { acceptLink, declineLink, promptLinkAcceptance } from '../operations/lin
 import { unlinkOnPage } from '../operations/unlink-card.ts';
 import { assertionAnswer } from '../passkeys/answers.ts';
 import { accountView, affectedView } from './account-view.ts';
-import { done, withNotice } from './notice.ts';
+import { accountSaying } from './notice.ts';
 import { displayCard } from './record-view.ts';
 import { sendToSignIn } from './sign-in.ts';
 import { render, sessionOf, type Site } from './site.ts';
@@ -23,18 +23,14 @@ export function accountRoutes(app: FastifyInstance, site: Site): void {
 
   app.get('/account', async (request, reply) => {
     if (!request.session) return sendToSignIn(site, request, reply);
-    return render(
-      reply,
-      'pages/account',
-      await accountView(core, request.session, historyQuery.parse(request.query)),
-    );
+    const query = historyQuery.parse(request.query);
+    return render(reply, 'pages/account', await accountView(core, request.session, query));
   });
 
   app.get<OneCard>('/account/cards/:id/unlink', async (request, reply) => {
     if (!request.session) return sendToSignIn(site, request, reply);
     const ids = await actsFor(core.db, request.session.principal.id);
-    const cards = (await Promise.all(ids.map((id) => linkedCards(core.db, id)))).flat();
-    const card = cards.find(({ id }) => id === request.params.id);
+    const card = (await linkedCards(core.db, ...ids)).find(({ id }) => id === request.params.id);
     // As after Back, once it is unlinked.
     if (!card) return reply.redirect('/account', 303);
     return render(reply, 'pages/ask-first', {
@@ -56,7 +52,7 @@ export function accountRoutes(app: FastifyInstance, site: Site): void {
     const result = revokedAtProvider
       ? 'The card was unlinked, and the provider has revoked it.'
       : 'The card was unlinked and can’t be used. We keep asking the provider to revoke it.';
-    return reply.redirect(withNotice(site, reply, '/account', done(result)), 303);
+    return reply.redirect(accountSaying(site, reply, result), 303);
   });
 
   app.post('/account/link/challenge', async (request) =>
@@ -65,11 +61,11 @@ export function accountRoutes(app: FastifyInstance, site: Site): void {
 
   app.post('/account/link/sign', async (request, reply) => {
     await acceptLink(core, sessionOf(request).principal, assertionAnswer.parse(request.body));
-    return { next: withNotice(site, reply, '/account', done('The identities are linked.')) };
+    return { next: accountSaying(site, reply, 'The identities are linked.') };
   });
 
   app.post('/account/link/decline', async (request, reply) => {
     await declineLink(core, sessionOf(request).principal);
-    return reply.redirect(withNotice(site, reply, '/account', done('No link is offered to you now.')), 303);
+    return reply.redirect(accountSaying(site, reply, 'No link is offered to you now.'), 303);
   });
 }

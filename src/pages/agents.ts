@@ -8,7 +8,7 @@ import { promptAssertion } from '../passkeys/assertion.ts';
 import { freezesOn, isBlock } from '../policy/freezes.ts';
 import { affectedView } from './account-view.ts';
 import { clientName } from './client-name.ts';
-import { done, withNotice } from './notice.ts';
+import { accountSaying } from './notice.ts';
 import { sendToSignIn } from './sign-in.ts';
 import { render, sessionOf, type Site } from './site.ts';
 
@@ -27,20 +27,17 @@ export function agentRoutes(app: FastifyInstance, site: Site): void {
     const ids = await actsFor(core.db, sessionOf(request).principal.id);
     const { client, name } = naming.parse(request.body);
     await nameClient(core.db, ids, client, name);
-    return reply.redirect(withNotice(site, reply, '/account', done('The agent’s name was changed.')), 303);
+    return reply.redirect(accountSaying(site, reply, 'The agent’s name was changed.'), 303);
   });
 
   app.get('/account/clients/block', async (request, reply) => {
     if (!request.session) return sendToSignIn(site, request, reply);
     const { client } = aboutClient.parse(request.query);
-    const ids = await actsFor(core.db, request.session.principal.id);
+    const principalId = request.session.principal.id;
+    const ids = await actsFor(core.db, principalId);
+    const freezes = await freezesOn(core.db, { principalId, clientId: client });
     // As after Back, once it is blocked.
-    if (
-      (await freezesOn(core.db, { principalId: request.session.principal.id, clientId: client })).some(
-        isBlock,
-      )
-    )
-      return reply.redirect('/account', 303);
+    if (freezes.some(isBlock)) return reply.redirect('/account', 303);
     return render(reply, 'pages/ask-first', {
       verb: 'Block',
       ...clientName(core.policy, client, await requireClient(core.db, ids, client)),
@@ -54,7 +51,7 @@ export function agentRoutes(app: FastifyInstance, site: Site): void {
 
   app.post('/account/clients/block', async (request, reply) => {
     await blockClient(core, sessionOf(request).principal, aboutClient.parse(request.body).client);
-    return reply.redirect(withNotice(site, reply, '/account', done('The agent is blocked.')), 303);
+    return reply.redirect(accountSaying(site, reply, 'The agent is blocked.'), 303);
   });
 
   app.post('/account/clients/unblock/challenge', async (request) =>
@@ -63,12 +60,8 @@ export function agentRoutes(app: FastifyInstance, site: Site): void {
 
   app.post('/account/clients/unblock/sign', async (request, reply) => {
     const { principal } = sessionOf(request);
-    await unblockClient(
-      core,
-      principal,
-      aboutClient.parse(request.body).client,
-      assertionAnswer.parse(request.body),
-    );
-    return { next: withNotice(site, reply, '/account', done('The agent is no longer blocked.')) };
+    const { client } = aboutClient.parse(request.body);
+    await unblockClient(core, principal, client, assertionAnswer.parse(request.body));
+    return { next: accountSaying(site, reply, 'The agent is no longer blocked.') };
   });
 }

@@ -60,7 +60,7 @@ export function callbackRoutes(app: FastifyInstance, site: Site): void {
   const config = { neverShed: true, rateLimit: false as const };
 
   /** Gives where the browser goes next. */
-  async function arrive(
+  async function follow(
     request: FastifyRequest<Route>,
     reply: FastifyReply,
     query: URLSearchParams,
@@ -92,12 +92,12 @@ export function callbackRoutes(app: FastifyInstance, site: Site): void {
     '/return/:provider',
     { config, errorHandler, exposeHeadRoute: false },
     async (request, reply) =>
-      reply.redirect(await arrive(request, reply, new URL(request.url, core.origin).searchParams), 303),
+      reply.redirect(await follow(request, reply, new URL(request.url, core.origin).searchParams), 303),
   );
 
-  // The card page's script posts what the provider's fields gave it. To the checks, it is a return like any other.
+  // The card page's script posts what the provider's fields gave it. To the checks, it is a callback like any other.
   app.post<Route>('/return/:provider', { config }, async (request, reply) => ({
-    next: await arrive(request, reply, new URLSearchParams(cardFormFields.parse(request.body))),
+    next: await follow(request, reply, new URLSearchParams(cardFormFields.parse(request.body))),
   }));
 
   for (const [name, [statusCode, message]] of Object.entries(ENDINGS)) {

@@ -16,7 +16,7 @@ import { secondsBetween } from '../values/clock.ts';
 import { operatorNotes } from './operator-notes.ts';
 import { recordView, rowViews, type RecordView } from './record-view.ts';
 import { consequenceOf, latenessOf } from './consequence.ts';
-import { outcomeMessage } from './messages.ts';
+import { outcomeMessage } from './outcome.ts';
 import { reviewView } from './review-view.ts';
 
 /** Changes exactly when an open page has become out of date. A visit to the provider in another tab does not count. */

@@ -17,14 +17,10 @@ export function consequenceOf(
     return visitsProvider ? `You will finish at ${provider}.` : 'Confirming charges the card at once.';
   }
   const day = executeOn && dueAt && dueAt > now && displayDay(executeOn);
-  const [ifApproved, cancelling] = [
-    lacksApproval(record) ? 'Once it is approved, ' : '',
-    ' You can cancel it until that day begins.',
-  ];
+  const pays = `Confirming is final: you will not be asked again. ${lacksApproval(record) ? 'Once it is approved, ' : ''}${from.name} pays this`;
   if (record.byFile)
-    return `Confirming is final: you will not be asked again. ${ifApproved}${from.name} pays this through a payment file${day ? `, on ${day}` : ''}. You can cancel it until that file is made.`;
-  const when = day ? `on ${day}.${cancelling}` : 'at once.';
-  return `Confirming is final: you will not be asked again. ${ifApproved}${from.name} pays this ${when}`;
+    return `${pays} through a payment file${day ? `, on ${day}` : ''}. You can cancel it until that file is made.`;
+  return day ? `${pays} on ${day}. You can cancel it until that day begins.` : `${pays} at once.`;
 }
 
 /** For whoever is about to sign or approve a payment whose day has passed. */

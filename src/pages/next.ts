@@ -4,6 +4,7 @@ import type { Next } from '../consent/redirect.ts';
 import { MINUTE_SECONDS, secondsBetween } from '../values/clock.ts';
 import type { Site } from './site.ts';
 
+/** Resolves when a browser has waited long enough for the provider, and should get a page that follows the payment. */
 export function patienceOf({ patienceMs }: Site): Promise<void> {
   return sleep(patienceMs, undefined, { ref: false });
 }

@@ -12,7 +12,7 @@ const noticeSchema = z.object({
   tone: z.enum(['success', 'neutral', 'warning', 'refused']),
   text: z.string(),
 });
-const keptSchema = noticeSchema.extend({ path: z.string() });
+const cookieSchema = noticeSchema.extend({ path: z.string() });
 
 export type Notice = z.infer<typeof noticeSchema>;
 
@@ -26,13 +26,18 @@ export function withNotice(
   address: string,
   notice: Notice,
 ): string {
-  const kept = { ...notice, path: new URL(address, core.origin).pathname };
-  cookies.write(reply, COOKIE, new URLSearchParams(kept).toString(), LIFETIME_SECONDS);
+  const fields = { ...notice, path: new URL(address, core.origin).pathname };
+  cookies.write(reply, COOKIE, new URLSearchParams(fields).toString(), LIFETIME_SECONDS);
   return address;
 }
 
 export function done(text: string): Notice {
   return { tone: 'success', text };
+}
+
+/** The address of the account page, which will say that this was done. */
+export function accountSaying(site: Site, reply: FastifyReply, text: string): string {
+  return withNotice(site, reply, '/account', done(text));
 }
 
 /** The notice for the page that is asked for, if one is waiting and the person is there to read it. */
@@ -42,10 +47,10 @@ export function takeNotice(
   reply: FastifyReply,
 ): Notice | undefined {
   const cookie = request.method === 'GET' && request.session && cookies.read(request, COOKIE);
-  const kept = cookie
-    ? keptSchema.safeParse(Object.fromEntries(new URLSearchParams(cookie))).data
+  const notice = cookie
+    ? cookieSchema.safeParse(Object.fromEntries(new URLSearchParams(cookie))).data
     : undefined;
-  if (!kept || kept.path !== request.url.split('?')[0]) return undefined;
+  if (!notice || notice.path !== request.url.split('?')[0]) return undefined;
   cookies.clear(reply, COOKIE);
-  return kept;
+  return notice;
 }

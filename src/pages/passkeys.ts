@@ -1,7 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { stopAllThatLostASignature } from '../authorizations/signatures.ts';
-import type { Session } from '../identity/sessions.ts';
 import { allowedRegistration, allowPasskey, deviceCodeOf, promptAllowance } from '../passkeys/allow.ts';
 import { assertionAnswer, registrationAnswer } from '../passkeys/answers.ts';
 import { promptAssertion } from '../passkeys/assertion.ts';
@@ -9,7 +8,7 @@ import { enrolPasskey, promptFirstPasskey } from '../passkeys/enrol.ts';
 import { renamePasskey } from '../passkeys/label.ts';
 import { activePasskeys } from '../passkeys/passkeys.ts';
 import { removePasskey, removingAPasskey } from '../passkeys/remove.ts';
-import { done, withNotice } from './notice.ts';
+import { accountSaying, done, withNotice } from './notice.ts';
 import { nextPath, sendToSignIn } from './sign-in.ts';
 import { render, sessionOf, type Site } from './site.ts';
 
@@ -23,8 +22,6 @@ const naming = z.object({ name: z.string() });
 
 export function passkeyRoutes(app: FastifyInstance, site: Site): void {
   const { core, onEnrolled } = site;
-  const whatPageShows = async (session: Session): Promise<string> =>
-    (await allowedRegistration(core, session)) ? 'allowed' : 'code';
 
   app.post('/account/passkeys/first', async (request) => promptFirstPasskey(core, sessionOf(request)));
 
@@ -42,20 +39,9 @@ export function passkeyRoutes(app: FastifyInstance, site: Site): void {
   );
 
   app.post('/account/passkeys/device/sign', async (request, reply) => {
-    await allowPasskey(
-      core,
-      sessionOf(request),
-      assertionAnswer.parse(request.body),
-      device.parse(request.body).code,
-    );
-    return {
-      next: withNotice(
-        site,
-        reply,
-        '/account',
-        done('The device is approved. Now create its passkey there.'),
-      ),
-    };
+    const [session, { code }] = [sessionOf(request), device.parse(request.body)];
+    await allowPasskey(core, session, assertionAnswer.parse(request.body), code);
+    return { next: accountSaying(site, reply, 'The device is approved. Now create its passkey there.') };
   });
 
   // Shows this device's code until a passkey has allowed it, and then the button that creates its own.
@@ -74,29 +60,21 @@ export function passkeyRoutes(app: FastifyInstance, site: Site): void {
   });
 
   app.get('/account/passkeys/new/status', { logLevel: 'warn' }, async (request) => ({
-    shows: await whatPageShows(sessionOf(request)),
+    shows: (await allowedRegistration(core, sessionOf(request))) ? 'allowed' : 'code',
   }));
 
   app.post('/account/passkeys', async (request, reply) => {
     const session = sessionOf(request);
-    const passkeyId = await enrolPasskey(
-      core,
-      session,
-      registrationAnswer.parse(request.body),
-      request.headers['user-agent'],
-    );
+    const answer = registrationAnswer.parse(request.body);
+    const passkeyId = await enrolPasskey(core, session, answer, request.headers['user-agent']);
     await onEnrolled?.(core, session, passkeyId);
     return { next: withNotice(site, reply, onward.parse(request.body).next, done('The passkey was added.')) };
   });
 
   app.post<OnePasskey>('/account/passkeys/:id/name', async (request, reply) => {
-    await renamePasskey(
-      core,
-      sessionOf(request).principal,
-      request.params.id,
-      naming.parse(request.body).name,
-    );
-    return reply.redirect(withNotice(site, reply, '/account', done('The passkey’s name was changed.')), 303);
+    const { principal } = sessionOf(request);
+    await renamePasskey(core, principal, request.params.id, naming.parse(request.body).name);
+    return reply.redirect(accountSaying(site, reply, 'The passkey’s name was changed.'), 303);
   });
 
   app.post<OnePasskey>('/account/passkeys/:id/remove/challenge', async (request) =>
@@ -107,6 +85,6 @@ export function passkeyRoutes(app: FastifyInstance, site: Site): void {
     const { principal } = sessionOf(request);
     await removePasskey(core, principal, request.params.id, assertionAnswer.parse(request.body));
     await stopAllThatLostASignature(core);
-    return { next: withNotice(site, reply, '/account', done('The passkey was removed.')) };
+    return { next: accountSaying(site, reply, 'The passkey was removed.') };
   });
 }

@@ -19,7 +19,7 @@ import { minorDigits } from '../values/currency.ts';
 import { displayMoney, type Money } from '../values/money.ts';
 import { displayTotals } from '../values/totals.ts';
 import { clientName } from './client-name.ts';
-import { personBadgeOf, type Badge } from './messages.ts';
+import { personBadgeOf, type Badge } from './badge.ts';
 
 export interface Fact {
   label: string;

@@ -2,7 +2,7 @@ import { and, eq, isNull } from 'drizzle-orm';
 import type { Tx } from '../db/database.ts';
 import { passkeys } from './tables.ts';
 
-/** Says whether there was such a passkey to activate. */
+/** Lets a passkey sign in the console. Gives false if the person has no such passkey that is still inactive. */
 export async function activatePasskey(tx: Tx, principalId: string, id: string, now: Date): Promise<boolean> {
   const activated = await tx
     .update(passkeys)

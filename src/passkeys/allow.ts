@@ -1,9 +1,9 @@
-// A passkey that the person has lets one of their sign-ins add another: this one, or that of a new device.
+// To add a passkey, a person signs with one that they have. That allows one session, here or on a new device, to enrol it.
 import { and, eq, gt, isNotNull } from 'drizzle-orm';
 import { recordEvent } from '../audit/events.ts';
 import { personActor } from '../identity/principal.ts';
 import { sessionIdsOf, type Session } from '../identity/sessions.ts';
-import { foldDigitsAndWidth } from '../values/card-number.ts';
+import { foldDigitsAndWidth } from '../values/digits.ts';
 import { canonicalDigest } from '../values/digest.ts';
 import { Refusal } from '../values/refusal.ts';
 import { actOnAssertion } from './account-action.ts';

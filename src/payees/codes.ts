@@ -1,4 +1,4 @@
-import { foldDigitsAndWidth } from '../values/card-number.ts';
+import { foldDigitsAndWidth } from '../values/digits.ts';
 import { countrySpecs } from '../values/iban.ts';
 
 /** An account number or a reference without the spaces and marks that it is printed with, in upper case. */

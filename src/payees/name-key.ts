@@ -1,4 +1,4 @@
-import { foldDigitsAndWidth } from '../values/card-number.ts';
+import { foldDigitsAndWidth } from '../values/digits.ts';
 
 /** Letters that Unicode does not decompose, and Persian letters that are often typed as Arabic ones. */
 const PLAIN_LETTERS: Record<string, string> = {

@@ -44,7 +44,7 @@ export function checkLines({ terms, lines, confirmation, approval, status }: Rec
   );
 }
 
-/** No terms cover no lines. */
+/** Where there are no lines, there must be no terms either. */
 function ensureCovers(terms: RunTerms | undefined, lines: ReceiptLine[], otherwise: string): void {
   const covered =
     lines.length > 0 ? { ...terms, ...coveringLines(lines.map((line) => line.terms)).covering } : undefined;

@@ -8,7 +8,7 @@ import type { Assertion, ReceiptTerms, RunTerms } from './format.ts';
 
 const SHARED_WITH_LINES = ['principal', 'client', 'provider', 'from_account'];
 
-/** The terms that the passkey must have signed for these. They are others only for a run or a line of one. */
+/** What the passkey must have signed: the terms themselves, or for a run or one of its lines, the run's signed terms. */
 export function termsSignedFor(terms: ReceiptTerms, { run }: Pick<Assertion, 'run'>, name: string): object {
   if (!run) {
     ensure(terms.kind !== 'run' && terms.run_id === undefined, 'run', `${name} is not for a run.`);

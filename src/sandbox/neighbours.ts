@@ -3,6 +3,7 @@ import type { JWK } from 'jose';
 import { returnUrl } from '../authorizations/core.ts';
 import type { Db } from '../db/database.ts';
 import type { IssuerSettings } from '../identity/settings.ts';
+import { resourceOf } from '../mcp/http/resource.ts';
 import { SIGN_IN_CALLBACK } from '../pages/sign-in.ts';
 import type { OauthBankSettings } from '../providers/oauth-bank/adapter.ts';
 import type { RelaySettings } from '../providers/relay/adapter.ts';
@@ -60,7 +61,7 @@ export async function startNeighbours({
   const identityProvider = await startIdentityProvider({
     port: identityPort,
     store: await openSandboxStore(db, 'identity'),
-    resource: `${origin}/mcp`,
+    resource: resourceOf(origin),
     pageClient: { id: CLIENT_ID, secret: secrets.clientSecret, redirectUri: origin + SIGN_IN_CALLBACK },
   });
   const bank = await startBank({

@@ -156,6 +156,11 @@ export function sendProblem(
     : reply.send({ error, error_description: description });
 }
 
+/** For an API, which no browser reads. */
+export function refuse(reply: FastifyReply, status: number, error: string): FastifyReply {
+  return reply.code(status).send({ error });
+}
+
 /** Names each field that is wrong, and why. */
 export function sendInvalid(reply: FastifyReply, { issues }: ZodError): FastifyReply {
   const causes = issues.map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);

@@ -26,7 +26,7 @@ import type { Terms } from '../authorizations/terms.ts';
 import type { Db } from '../db/database.ts';
 import { nameKey } from '../payees/name-key.ts';
 import { accountKey } from '../payees/payee.ts';
-import { foldDigitsAndWidth } from '../values/card-number.ts';
+import { foldDigitsAndWidth } from '../values/digits.ts';
 import type { Money } from '../values/money.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { Day, Filter } from './filter.ts';

@@ -1,5 +1,6 @@
 import cardValidator from 'card-validator';
 import { isSCORReferenceValid } from 'swissqrbill/utils';
+import { foldDigitsAndWidth } from './digits.ts';
 import { countrySpecs, isValidIBAN } from './iban.ts';
 import { Refusal } from './refusal.ts';
 
@@ -42,25 +43,6 @@ export function refuseCardNumber(field: string, text: string): void {
       `Leave the number out. A person links a card on their own, through link_card.${ifNordic}`,
     );
   }
-}
-
-/**
- * Turns digits of every script, and full-width forms, into ASCII, and drops direction marks.
- * NFKC is no substitute: it leaves Arabic-Indic digits alone, and reads "10²" as 102.
- */
-export function foldDigitsAndWidth(text: string): string {
-  return text
-    .replace(/[\u061c\u200e\u200f]/g, '')
-    .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'))
-    .replace(/(?!\d)\p{Nd}/gu, asciiDigit);
-}
-
-/** Unicode encodes decimal digits only in whole runs from 0 to 9, so the position gives the value. */
-function asciiDigit(digit: string): string {
-  const codePoint = digit.codePointAt(0) ?? 0;
-  let zero = codePoint;
-  while (/\p{Nd}/u.test(String.fromCodePoint(zero - 1))) zero -= 1;
-  return String((codePoint - zero) % 10);
 }
 
 function simplify(text: string): string {

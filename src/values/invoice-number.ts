@@ -1,4 +1,4 @@
-import { foldDigitsAndWidth } from './card-number.ts';
+import { foldDigitsAndWidth } from './digits.ts';
 
 /** What models write when they have no invoice number. As one, it would block every later payment to the payee. */
 const PLACEHOLDER = new RegExp(

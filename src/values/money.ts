@@ -1,6 +1,7 @@
-import { foldDigitsAndWidth, refuseCardNumber } from './card-number.ts';
+import { refuseCardNumber } from './card-number.ts';
 import { withoutCurrencyMark } from './currency-marks.ts';
 import { minorDigits, parseCurrency } from './currency.ts';
+import { foldDigitsAndWidth } from './digits.ts';
 import { Refusal } from './refusal.ts';
 
 export interface Money {

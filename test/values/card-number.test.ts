@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { foldDigitsAndWidth, refuseCardNumber } from '../../src/values/card-number.ts';
+import { refuseCardNumber } from '../../src/values/card-number.ts';
+import { foldDigitsAndWidth } from '../../src/values/digits.ts';
 import { refusalOf } from './refusal-of.ts';
 
 const check = (text: string) => () => refuseCardNumber('reference', text);

@@ -63,7 +63,7 @@ export const unlink: PrepareTask = async (core, [who]) => {
 /** The action's own warning counts the scheduled payments. */
 async function holdings(core: Core, principalIds: string[]): Promise<string> {
   const { waiting } = await countStoppable(core, { principalIds });
-  const cards = (await Promise.all(principalIds.map((id) => linkedCards(core.db, id)))).flat();
+  const cards = await linkedCards(core.db, ...principalIds);
   return `${counted(waiting, 'waiting request')} and ${counted(cards.length, 'linked card')}`;
 }
 

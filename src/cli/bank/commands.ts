@@ -9,7 +9,7 @@ export function addBankCommands(bank: Command): void {
       .command(name)
       .description(description)
       .argument('<folder>', folder)
-      .option('--account <id>', 'only this account; may be repeated', addTo);
+      .option('--account <id>', 'only this account; may be repeated', collect);
 
   command(
     'export',
@@ -36,7 +36,7 @@ export function addBankCommands(bank: Command): void {
     .action(async (account: string) => (await import('./rehearse.ts')).rehearseAccount(account));
 }
 
-function addTo(id: string, earlier: string[] | undefined): string[] {
+function collect(id: string, earlier: string[] | undefined): string[] {
   return [...(earlier ?? []), id];
 }
 

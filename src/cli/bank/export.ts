@@ -8,7 +8,7 @@ import { actAsHost } from '../../operations/act.ts';
 import { openProposals } from '../../operations/proposals.ts';
 import type { AccountPolicy } from '../../policy/policy.ts';
 import { findFileRail } from '../../providers/choose.ts';
-import { addSeconds, DAY_SECONDS } from '../../values/clock.ts';
+import { addDays } from '../../values/calendar-date.ts';
 import { newId } from '../../values/ids.ts';
 import { Refusal } from '../../values/refusal.ts';
 import { dayIn } from '../../values/time-zone.ts';
@@ -51,9 +51,7 @@ async function exportWith(core: Core, folder: string, options: ExportOptions): P
 }
 
 async function makeFiles(core: Core, { source }: AccountPolicy, daysAhead: number): Promise<void> {
-  // Counted in calendar days, which a change of the clocks does not shift.
-  const today = new Date(dayIn(source.time_zone, core.clock()));
-  const until = dayIn('UTC', addSeconds(today, daysAhead * DAY_SECONDS));
+  const until = addDays(dayIn(source.time_zone, core.clock()), daysAhead);
   try {
     for (let isFull = true; isFull;) {
       const action = { type: 'make_file', account_id: source.id, file_id: newId('file'), until } as const;

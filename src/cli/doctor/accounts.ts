@@ -6,6 +6,7 @@ import { people } from '../../identity/tables.ts';
 import { passkeys } from '../../passkeys/tables.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { hasConsent } from '../../providers/choose.ts';
+import { counted } from '../../values/counted.ts';
 import { note, ok, type Finding } from './finding.ts';
 
 export function checkUnusedRails({ policy, providers }: ServerSettings): Finding[] {
@@ -26,7 +27,7 @@ export async function checkAccountPeople(db: Db, { accounts }: Policy): Promise<
     const { length: payers } = await payersOf(db, id);
     findings.push(
       payers > 0
-        ? ok(topic, `It has ${payers} ${payers === 1 ? 'payer' : 'payers'}.`)
+        ? ok(topic, `It has ${counted(payers, 'payer')}.`)
         : note(topic, 'It has no payers yet. Add one in the console, or with `countersign admin add-payer`.'),
     );
     if (unlistedPayees === 'approve' && !canApprove) {

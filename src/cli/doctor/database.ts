@@ -43,8 +43,8 @@ export async function checkDatabase(settings: Settings, policy: Policy): Promise
       ...checkPlainText(settings),
       migrationFinding(pending, unknown),
       await checkDomain(db, settings.PUBLIC_URL),
+      await checkClock(db),
     ];
-    findings.push(await checkClock(db));
     return pending > 0
       ? [...findings, ...(await checkUnmigrated(db, settings, pending))]
       : [

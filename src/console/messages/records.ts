@@ -2,7 +2,7 @@ import { REASON_MESSAGES, moneyWhileHeld } from '../../authorizations/messages.t
 import { moneyBackOf } from '../../authorizations/money-back.ts';
 import type { Hold, Status } from '../../authorizations/status.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
-import { badgeOf, type Badge } from '../../pages/messages.ts';
+import { badgeOf, type Badge } from '../../pages/badge.ts';
 import type { Answer } from '../../payments/reconcile.ts';
 import type { Relation } from '../../requests/duplicates.ts';
 import { displayDay } from '../../values/calendar-date.ts';

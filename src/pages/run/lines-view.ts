@@ -11,7 +11,7 @@ import { displayDay } from '../../values/calendar-date.ts';
 import { groupBy } from '../../values/groups.ts';
 import { displayMoney } from '../../values/money.ts';
 import { totalsOf } from '../../values/totals.ts';
-import { personBadgeOf } from '../messages.ts';
+import { personBadgeOf } from '../badge.ts';
 import { operatorNotes } from '../operator-notes.ts';
 import { warningMessages } from '../review-view.ts';
 import { sectionsToDecide, sectionsToFollow, type PayeeGroup, type Section } from './sections.ts';

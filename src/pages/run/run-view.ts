@@ -15,7 +15,7 @@ import type { Run } from '../../authorizations/terms.ts';
 import type { Visited } from '../../consent/open.ts';
 import { counted } from '../../values/counted.ts';
 import { signerView, termsView, upNextView } from '../confirm-view.ts';
-import { outcomeMessage, type Outcome } from '../messages.ts';
+import { outcomeMessage, type Outcome } from '../outcome.ts';
 import { operatorNotes } from '../operator-notes.ts';
 import { linesView } from './lines-view.ts';
 
@@ -86,7 +86,7 @@ function progressMessage({ status, byFile }: Run, tallies: Tally[], failed: numb
       `We don’t have the bank’s last word on ${counted(sending, 'payment')}, so don’t request those again.`,
     scheduled > 0 &&
       (byFile
-        ? 'Scheduled payments wait for your finance team’s next payment file. You can cancel each until then.'
+        ? 'Scheduled payments wait for your finance team to put them in a payment file. You can cancel each until then.'
         : 'Scheduled payments go by themselves, and you can cancel each until its day begins.'),
   ].filter((line) => line !== false);
   return { tone, title: 'This run is signed', lines: [...trouble, ...ahead, 'This page updates by itself.'] };

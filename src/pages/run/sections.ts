@@ -13,10 +13,10 @@ import { displayDay } from '../../values/calendar-date.ts';
 import { groupBy } from '../../values/groups.ts';
 import { displayMoney } from '../../values/money.ts';
 import { displayTotals } from '../../values/totals.ts';
+import { personBadgeOf, type Badge } from '../badge.ts';
 import { latenessOf } from '../consequence.ts';
-import { WARNING_MESSAGES, personBadgeOf, type Badge } from '../messages.ts';
 import { nameCheckView, type NameCheckView } from '../name-check-view.ts';
-import { paidSoFar } from '../review-view.ts';
+import { paidSoFar, WARNING_MESSAGES } from '../review-view.ts';
 
 export interface LineView {
   id: string;

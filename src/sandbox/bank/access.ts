@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
 import { calculateJwkThumbprint, EmbeddedJWK, jwtVerify } from 'jose';
 import type { Provider } from 'oidc-provider';
@@ -55,7 +55,7 @@ async function readProof(
   const { jti, iat, htm, htu, ath } = verified.payload;
   if (typeof jti !== 'string' || iat === undefined) return undefined;
   if (htm !== request.method || htu !== origin + new URL(request.url, origin).pathname) return undefined;
-  if (ath !== createHash('sha256').update(accessToken).digest('base64url')) return undefined;
+  if (ath !== hash('sha256', accessToken, 'base64url')) return undefined;
   return {
     thumbprint: await calculateJwkThumbprint(verified.protectedHeader.jwk),
     id: jti,

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { addSeconds, type Clock, DAY_SECONDS, secondsBetween } from '../../values/clock.ts';
 import type { SandboxStore } from '../store.ts';
+import { takeTurns } from '../turns.ts';
 import { type Booking, type Order, type Payment, paymentAt, SETTLEMENT_SECONDS } from './booking.ts';
-import { takeTurns } from './turns.ts';
 
 export const KEY_LIFETIME_SECONDS = DAY_SECONDS;
 

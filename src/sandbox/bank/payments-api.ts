@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import { refuse } from '../site.ts';
 import type { AccessCheck, AccessError } from './access.ts';
 import { ALGORITHMS, MANAGE_SCOPE, PAY_SCOPE } from './authorization-server.ts';
 import type { Ledger, PayResult } from './ledger.ts';
@@ -78,10 +79,6 @@ function answer(reply: FastifyReply, result: PayResult): FastifyReply {
 function challenge(reply: FastifyReply, error: AccessError): FastifyReply {
   reply.header('www-authenticate', `DPoP error="${error}", algs="${ALGORITHMS.join(' ')}"`);
   return refuse(reply, error === 'insufficient_scope' ? 403 : 401, error);
-}
-
-function refuse(reply: FastifyReply, status: number, error: string): FastifyReply {
-  return reply.code(status).send({ error });
 }
 
 /** An account here is only a name. This gives each name the same four digits every time. */

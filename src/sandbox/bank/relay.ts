@@ -1,8 +1,9 @@
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { verifyOrder, type RelayOrder } from '../../receipts/order.ts';
 import type { Clock } from '../../values/clock.ts';
 import { readSigned } from '../../values/signed-message.ts';
+import { refuse } from '../site.ts';
 import type { Payment } from './booking.ts';
 import type { Ledger } from './ledger.ts';
 import { recordId, type Instruction } from './terms.ts';
@@ -86,8 +87,4 @@ function answerOf(payment: Payment): object {
     provider_reference: payment.paymentId,
     booking_date: payment.bookingDate,
   };
-}
-
-function refuse(reply: FastifyReply, status: number, error: string): FastifyReply {
-  return reply.code(status).send({ error });
 }

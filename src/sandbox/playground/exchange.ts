@@ -34,7 +34,7 @@ export interface Exchange extends Errand {
   recordId?: string | undefined;
   /** There while the person can sign. */
   link?: string | undefined;
-  /** Why the agent's last attempt brought no news. It says nothing about the payment. */
+  /** Why the agent's last attempt got no answer. It says nothing about the payment. */
   trouble?: string | undefined;
   ended: boolean;
 }

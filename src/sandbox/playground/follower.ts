@@ -17,7 +17,7 @@ const recordList = z.object({ authorizations: z.array(record) });
  */
 export interface Follower {
   /** Begins a round, unless one is under way or has just ended. */
-  catchUp(): void;
+  refresh(): void;
   close(): Promise<void>;
 }
 
@@ -26,8 +26,8 @@ export function createFollower(endpoints: AgentEndpoints, journal: Journal, call
   let round: Promise<void> | undefined;
   let nextRoundAtMs = 0;
 
-  /** A call that the server holds brings the news itself. */
-  const needsNews = (exchange: Exchange): boolean =>
+  /** A call that the server holds gets the outcome by itself. */
+  const needsReading = (exchange: Exchange): boolean =>
     !exchange.ended && (calls.isAsking(exchange) || !calls.isUnderWay(exchange));
 
   /** A payment that is held keeps its status, as does a run whose lines move on. Only the next step says so. */
@@ -38,7 +38,7 @@ export function createFollower(endpoints: AgentEndpoints, journal: Journal, call
   }
 
   async function followAll(): Promise<void> {
-    const waiting = journal.exchanges.filter(needsNews);
+    const waiting = journal.exchanges.filter(needsReading);
     // Its answer was lost, so the call is repeated unchanged, which is safe.
     for (const exchange of waiting) if (!exchange.recordId) calls.start(exchange);
 
@@ -47,12 +47,12 @@ export function createFollower(endpoints: AgentEndpoints, journal: Journal, call
       const own = withRecord.filter((exchange) => exchange.account === account);
       const signal = AbortSignal.any([closing.signal, AbortSignal.timeout(TIMEOUT_MS)]);
       await asAgent(endpoints, { account, signal }, (callTool) => follow(own, callTool)).catch(
-        (error: unknown) => own.filter(needsNews).forEach((exchange) => addTrouble(exchange, error)),
+        (error: unknown) => own.filter(needsReading).forEach((exchange) => addTrouble(exchange, error)),
       );
     }
   }
 
-  /** One call covers all of an account's records. Only a read that brings news is shown. */
+  /** One call covers all of an account's records. Only a read that finds a change is shown. */
   async function follow(exchanges: Exchange[], callTool: CallTool): Promise<void> {
     const listed = await callTool({ name: 'list_authorizations', arguments: { status: 'open', limit: 100 } });
     if (listed.isError) throw new Error(textOf(listed));
@@ -66,7 +66,7 @@ export function createFollower(endpoints: AgentEndpoints, journal: Journal, call
       const call = { name: 'get_authorization', arguments: { id: exchange.recordId } };
       const result = await callTool(call);
       if (result.isError) throw new Error(textOf(result));
-      if (!needsNews(exchange) || isKnown(exchange, record.parse(result.structuredContent))) continue;
+      if (!needsReading(exchange) || isKnown(exchange, record.parse(result.structuredContent))) continue;
 
       // The request went on without an answer to its prompt, which would now mislead.
       await calls.stop(exchange);
@@ -77,7 +77,7 @@ export function createFollower(endpoints: AgentEndpoints, journal: Journal, call
   }
 
   return {
-    catchUp() {
+    refresh() {
       if (round || closing.signal.aborted || performance.now() < nextRoundAtMs) return;
       round = followAll().finally(() => {
         round = undefined;

@@ -1,4 +1,5 @@
 import type { SandboxStore } from '../store.ts';
+import { takeTurns } from '../turns.ts';
 import type { Exchange } from './exchange.ts';
 
 const KEPT = 20;
@@ -14,14 +15,8 @@ export interface Journal {
 
 export async function openJournal(store: SandboxStore): Promise<Journal> {
   let exchanges = (await store.list<Exchange>('exchange')).toReversed();
-  let lastWrite: Promise<unknown> = Promise.resolve();
-
-  /** So that an older state never overwrites a newer one. */
-  function inTurn(write: () => Promise<void>): Promise<void> {
-    const turn = lastWrite.then(write);
-    lastWrite = turn.catch(() => undefined);
-    return turn;
-  }
+  // So that an older state never overwrites a newer one.
+  const inTurn = takeTurns();
 
   const save = (exchange: Exchange): Promise<void> =>
     inTurn(() => store.put('exchange', exchange.id, exchange));

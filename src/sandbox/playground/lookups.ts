@@ -1,17 +1,11 @@
 import { z } from 'zod';
+import type { Books } from '../bank/ledger.ts';
 import { type AgentEndpoints, type AgentTask, asAgent } from './agent.ts';
 
 const TIMEOUT_MS = 10_000;
 
 const cardList = z.object({
   cards: z.array(z.object({ id: z.string(), brand: z.string(), last4: z.string() })),
-});
-
-const ledger = z.object({
-  payments: z.array(
-    z.object({ authorization_id: z.string(), payer: z.string(), amount: z.string(), currency: z.string() }),
-  ),
-  grants: z.array(z.object({ authorization_id: z.string(), account: z.string(), revoked: z.boolean() })),
 });
 
 export async function listCards(
@@ -26,9 +20,9 @@ export async function listCards(
 }
 
 /** The bank's own account of what happened. No agent can see this. */
-export async function readLedger(bankUrl: string): Promise<z.infer<typeof ledger>> {
+export async function readLedger(bankUrl: string): Promise<Books> {
   const response = await fetch(new URL('/sandbox/ledger', bankUrl), {
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
-  return ledger.parse(await response.json());
+  return (await response.json()) as Books;
 }

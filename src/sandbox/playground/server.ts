@@ -60,7 +60,7 @@ export async function startPlayground(options: PlaygroundOptions): Promise<Runni
 
   // The parts of the page that its script keeps fresh. Each says so itself when its source is down.
   app.get('/parts/activity', (_request, reply) => {
-    follower.catchUp();
+    follower.refresh();
     const exchanges = journal.exchanges.map((exchange) => ({
       ...exchange,
       isAsking: calls.isAsking(exchange),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { createPerson, type Person } from '../../crossing/actors/person.ts';
 import type { Faults } from '../bank/ledger.ts';
 import { asAgent, type AgentEndpoints, type AgentTask } from '../playground/agent.ts';
+import { textOf } from '../playground/exchange.ts';
 
 const TIMEOUT_MS = 30_000;
 
@@ -56,8 +57,7 @@ function createMember(stage: Stage, account: string): Member {
         signal: AbortSignal.timeout(TIMEOUT_MS),
       };
       const result = await asAgent(stage, task, (callTool) => callTool({ name, arguments: args }));
-      const [first] = result.content;
-      if (result.isError) throw new Error(first?.type === 'text' ? first.text : 'The call was refused.');
+      if (result.isError) throw new Error(textOf(result));
       return record.parse(result.structuredContent);
     },
   };

@@ -1,5 +1,7 @@
 import { randomInt } from 'node:crypto';
-import { addSeconds, DAY_SECONDS } from '../../values/clock.ts';
+import { addDays } from '../../values/calendar-date.ts';
+import { dayIn } from '../../values/time-zone.ts';
+import { BANK_ZONE } from '../bank/booking.ts';
 import { ACME, ATELIER, COURIER, FALSE_ACME, HOSTING, MUSTER } from './payees.ts';
 
 type Invoice = [payee: object, prefix: string, euros: number, reference: string, workingDaysAhead: number];
@@ -32,7 +34,9 @@ const INVOICES: Invoice[] = [
 ];
 
 /** The arguments of `request_payment_run`. Numbers and cents are new each time, so it can be requested again. */
-export function sampleWeek(accountId: string, now = new Date()): Record<string, unknown> {
+export function sampleWeek(accountId: string): Record<string, unknown> {
+  // The bank's tomorrow is in no zone's past.
+  const today = dayIn(BANK_ZONE, new Date());
   const firstNumber = randomInt(100_000, 900_000);
   const payments = INVOICES.map(([payee, prefix, euros, reference, ahead], place) => ({
     amount: `${euros}.${randomInt(10, 100)}`,
@@ -40,17 +44,16 @@ export function sampleWeek(accountId: string, now = new Date()): Record<string, 
     payee,
     reference,
     external_id: `${prefix}-${firstNumber + place}`,
-    ...(ahead > 0 && { execute_on: workingDayAfter(now, ahead) }),
+    ...(ahead > 0 && { execute_on: workingDayAfter(today, ahead) }),
   }));
   // A supplier's reminder, which the agent took for another invoice. Countersign refuses this line.
   const reminder = { ...payments[1], reference: 'Reminder: toner' };
   return { from_account: accountId, label: 'This week’s invoices', payments: [...payments, reminder] };
 }
 
-/** Tomorrow in UTC is in no zone's past. */
-function workingDayAfter(time: Date, ahead: number): string {
-  if (ahead === 0) return time.toISOString().slice(0, 10);
-  const next = addSeconds(time, DAY_SECONDS);
-  const isWeekend = next.getUTCDay() === 0 || next.getUTCDay() === 6;
+function workingDayAfter(day: string, ahead: number): string {
+  if (ahead === 0) return day;
+  const next = addDays(day, 1);
+  const isWeekend = [0, 6].includes(new Date(next).getUTCDay());
   return workingDayAfter(next, isWeekend ? ahead : ahead - 1);
 }

@@ -1,9 +1,9 @@
 import type { Clock } from '../../../values/clock.ts';
 import { dayIn, startOfDay } from '../../../values/time-zone.ts';
 import type { NewEntry, SandboxStore } from '../../store.ts';
+import { takeTurns } from '../../turns.ts';
 import { BANK_ZONE, type Booking } from '../booking.ts';
 import { type Ledger, newBooking, type PaymentFault } from '../ledger.ts';
-import { takeTurns } from '../turns.ts';
 import type { Accounts } from './accounts.ts';
 import type { FilePayment, PaymentFile } from './pain001.ts';
 import { DUPLICATE_MESSAGE } from './reasons.ts';

@@ -1,23 +1,15 @@
-import { onAction } from './actions.ts';
-import { reloadOnChange } from './follow.ts';
-import { signAt, type Onward } from './passkey.ts';
-import { post, Refused } from './post.ts';
+import { onAction } from '../shared/actions.ts';
+import { reloadOnChange } from '../shared/follow.ts';
+import { signAt, type Onward } from '../shared/passkey.ts';
+import { post } from '../shared/post.ts';
+import { chosenFile } from './chosen-file.ts';
 
 const POLL_MS = 1000;
 
 // One press uploads the file, which the server reads through, and then signs for exactly those bytes.
-onAction('import', async ({ form, dataset }) => {
-  const file = form?.querySelector<HTMLInputElement>('[type=file]')?.files?.[0];
-  if (!form?.reportValidity() || !file) return undefined;
-  if (file.size > Number(dataset.maxBytes))
-    throw new Refused({ code: 'too_large', message: dataset.tooLarge ?? '', remedy: dataset.remedy ?? '' });
-  // A browser refuses to read a file that was saved again after it was chosen.
-  await file
-    .slice(0, 1)
-    .arrayBuffer()
-    .catch(() => {
-      throw new Refused({ code: 'unreadable', message: 'The file has changed.', remedy: 'Choose it again.' });
-    });
+onAction('import', async (button) => {
+  const [{ form }, file] = [button, await chosenFile(button)];
+  if (!form || !file) return undefined;
 
   const activity = form.querySelector('[aria-live]');
   activity?.replaceChildren('Uploading and checking the file…');
