@@ -6,11 +6,11 @@ import { allFreezes } from '../src/policy/freezes.ts';
 import { openInbox } from '../src/sandbox/inbox/inbox.ts';
 import { openSampleHistory } from '../src/sandbox/sample/history.ts';
 import { openSandboxStore } from '../src/sandbox/store.ts';
-import { button, checkPage, openProfile, press } from './support/browser.ts';
+import { button, checkPage, leaveBy, openProfile, press } from './support/browser.ts';
 import { launchChromium } from './support/chromium.ts';
 import { startTestSandbox } from './support/sandbox.ts';
 
-test('the playground adds sample history once, and shows its mail', { timeout: 180_000 }, async () => {
+test('the playground adds sample history once, and shows its mail', async () => {
   // On a busy machine, the unknown outcome must not be resent before the sample's operator steps in.
   const sandbox = await startTestSandbox({
     database: 'pglite',
@@ -65,10 +65,8 @@ test('the playground adds sample history once, and shows its mail', { timeout: 1
   expect(payments.map((payment) => payment.authorization_id).toSorted()).toEqual(paid.toSorted());
   expect(await openProposals(db, new Date())).toHaveLength(1);
 
-  await expect
-    .poll(() => openInbox(store).list('sample-ana@example.test'), { timeout: 30_000 })
-    .toHaveLength(3);
-  await page.getByRole('link', { name: 'inbox' }).click();
+  await expect.poll(() => openInbox(store).list('sample-ana@example.test')).toHaveLength(3);
+  await leaveBy(page.getByRole('link', { name: 'inbox' }));
   await page.getByLabel('Account').fill(' Sample-Ana ');
   await press(page, 'Show mail');
   expect(await page.locator('article').count()).toBe(3);
@@ -78,7 +76,7 @@ test('the playground adds sample history once, and shows its mail', { timeout: 1
   expect(violations).toEqual([]);
 });
 
-test('a sample that is refused says why, and can be added later', { timeout: 180_000 }, async () => {
+test('a sample that is refused says why, and can be added later', async () => {
   const sandbox = await startTestSandbox();
   onTestFinished(() => sandbox.close());
   const { core, sample } = sandbox;

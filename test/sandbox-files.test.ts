@@ -6,10 +6,11 @@ import SEPA from 'sepa';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { openPglite } from '../src/db/pglite.ts';
 import { startNeighbours } from '../src/sandbox/neighbours.ts';
+import { addDays } from '../src/values/calendar-date.ts';
 import { addSeconds, DAY_SECONDS } from '../src/values/clock.ts';
 import { newId } from '../src/values/ids.ts';
 import { dayIn, startOfDay } from '../src/values/time-zone.ts';
-import { button, checkPage, openProfile, press } from './support/browser.ts';
+import { checkPage, leaveBy, openProfile, press, pressTwice } from './support/browser.ts';
 import { launchChromium } from './support/chromium.ts';
 import { freePorts } from './support/ports.ts';
 import { IBAN, newPayee, newUser } from './support/requests.ts';
@@ -21,7 +22,7 @@ const INSTANT_IBAN = 'DE02500105170137075030';
 const sandbox = await startTestSandbox();
 afterAll(() => sandbox.close());
 
-const dayAfter = (days: number) => dayIn(ZONE, addSeconds(sandbox.core.clock(), days * DAY_SECONDS));
+const dayAfter = (days: number) => addDays(dayIn(ZONE, sandbox.core.clock()), days);
 const endToEndId = (id: string) => id.slice(-32).toUpperCase();
 
 function advanceClock(seconds: number) {
@@ -288,7 +289,7 @@ describe('a statement', () => {
     const { agent, person } = await newUser(sandbox);
     const { id, url } = await agent.transfer({ from_account: 'instant' });
     await person.complete(url);
-    await expect.poll(async () => (await agent.read(id)).status, { timeout: 20_000 }).toBe('completed');
+    await expect.poll(async () => (await agent.read(id)).status).toBe('completed');
     expect((await statementOf(INSTANT_IBAN)).entries).toMatchObject([
       {
         Amt: '12.50',
@@ -347,9 +348,6 @@ describe('the bank’s page', () => {
     ]);
     return readFile(await file.path(), 'utf8');
   }
-  async function pressTwice(page: Page, name: string) {
-    await Promise.all([page.waitForEvent('load'), button(page, name).dblclick()]);
-  }
   const choose = (page: Page, xml: string) =>
     page
       .getByLabel('Payment file', { exact: true })
@@ -361,7 +359,7 @@ describe('the bank’s page', () => {
     const { page, violations } = await openProfile(browser, 'alice');
     const { xml, ids, iban } = newFile({ amounts: [10, 20, 1250] });
     await page.goto(sandbox.playgroundUrl);
-    await page.getByRole('link', { name: "the bank's page" }).click();
+    await leaveBy(page.getByRole('link', { name: "the bank's page" }));
 
     await choose(page, 'name,amount');
     await page.getByLabel('Payments to reject').fill('2');

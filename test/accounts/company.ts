@@ -1,5 +1,6 @@
 import { onTestFinished, vi } from 'vitest';
 import { releaseAllDue } from '../../src/payments/due.ts';
+import { addDays } from '../../src/values/calendar-date.ts';
 import { dayIn } from '../../src/values/time-zone.ts';
 import { openOffice } from '../operations/office.ts';
 import { newPayee, newUser, transferArguments } from '../support/requests.ts';
@@ -72,7 +73,7 @@ export async function openCompany(adjust?: Parameters<typeof openOffice>[0]) {
       payer,
       change,
       setBudget: (day: number) => change(budgets(day)),
-      day: (ahead: number) => dayIn(zone, new Date(core.clock().getTime() + ahead * 86_400_000)),
+      day: (ahead: number) => addDays(dayIn(zone, core.clock()), ahead),
     };
   }
 

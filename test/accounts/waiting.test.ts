@@ -24,7 +24,7 @@ describe.each(DELIVERIES)('a call that waits, with the delivery %s,', (delivery)
     const link = delivery === 'link' ? (await call).record : undefined;
     if (link) call = agent.call('get_authorization', { id: link.id, wait_seconds: 30 });
     await whenWaiting(core, 1);
-    await vi.waitFor(() => expect(link?.confirm_url ?? agent.prompts[0]).toBeDefined());
+    await expect.poll(() => link?.confirm_url ?? agent.prompts[0]).toBeDefined();
     await payer.person.confirm(link?.confirm_url ?? agent.prompts[0]!);
 
     expect((await call).record.status).toBe(status);

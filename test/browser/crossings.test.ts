@@ -1,6 +1,6 @@
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { button, checkPage, heading, openProfile, press, type Profile } from '../support/browser.ts';
+import { button, checkPage, heading, leaveBy, openProfile, press, type Profile } from '../support/browser.ts';
 import { launchChromium } from '../support/chromium.ts';
 import { agentFor } from '../support/requests.ts';
 import { newAccount, startTestSandbox, type TestSandbox } from '../support/sandbox.ts';
@@ -235,7 +235,7 @@ test('the wrong account can switch to the right one, and decline', async () => {
   });
   await alice.page.goto(url);
   await alice.signIn(alice.page, bob.account);
-  await alice.page.getByRole('link', { name: 'Switch account' }).click();
+  await leaveBy(alice.page.getByRole('link', { name: 'Switch account' }));
   await alice.signIn();
 
   expect(await alice.page.locator('.payee bdi').innerText()).toBe(payee.name);
@@ -251,7 +251,7 @@ test('a passkey is added with an existing one, and then that one is removed', as
   const { id, url } = await agent.transfer();
   const { page } = alice;
   await alice.arrive(`${sandbox.origin}/account`);
-  await button(page, 'Add a passkey').click();
+  await press(page, 'Add a passkey');
   await page.getByLabel('Name of the new passkey').fill('Phone');
   await checkPage(page, 'account-adding');
   await alice.useTab(page, Promise.resolve([]));

@@ -133,7 +133,7 @@ test('the paying journey passes in Firefox', { timeout: 300_000 }, async () => {
     setTimeout(() => Promise.reject(new Error('rejected on purpose')));
   `);
   for (const report of ['Content-Security-Policy', 'thrown on purpose', 'rejected on purpose'])
-    await expect.poll(() => alice.problems.join(), { timeout: 10_000 }).toContain(report);
+    await expect.poll(() => alice.problems.join()).toContain(report);
 });
 
 /** A sandbox behind TLS, where cookies get the `__Host-` prefix, which a browser drops unless its rules are met. */
@@ -156,26 +156,22 @@ async function startBehindTls() {
   return site;
 }
 
-test(
-  'behind TLS, Firefox keeps the cookies on the way to the bank and back',
-  { timeout: 180_000 },
-  async () => {
-    const site = await startBehindTls();
-    const alice = await openFirefox(newAccount('alice'));
-    const { id, url } = await (await agentFor(site, alice.account)).transfer();
+test('behind TLS, Firefox keeps the cookies on the way to the bank and back', async () => {
+  const site = await startBehindTls();
+  const alice = await openFirefox(newAccount('alice'));
+  const { id, url } = await (await agentFor(site, alice.account)).transfer();
 
-    await signIn(alice, url);
-    await alice.press('Create a passkey');
-    await alice.press('Confirm with passkey');
-    await alice.fill('Account', alice.account);
-    await alice.press('Approve');
-    await alice.shows('Payment sent');
-    expect((await site.ledger()).payments).toMatchObject([{ authorization_id: id, payer: alice.account }]);
+  await signIn(alice, url);
+  await alice.press('Create a passkey');
+  await alice.press('Confirm with passkey');
+  await alice.fill('Account', alice.account);
+  await alice.press('Approve');
+  await alice.shows('Payment sent');
+  expect((await site.ledger()).payments).toMatchObject([{ authorization_id: id, payer: alice.account }]);
 
-    const cookies = await alice.driver.manage().getCookies();
-    expect(cookies.map(({ name }) => name)).toContain('__Host-countersign_session');
-    for (const cookie of cookies)
-      expect(cookie).toMatchObject({ secure: true, httpOnly: true, sameSite: 'Lax' });
-    expect(alice.problems).toEqual([]);
-  },
-);
+  const cookies = await alice.driver.manage().getCookies();
+  expect(cookies.map(({ name }) => name)).toContain('__Host-countersign_session');
+  for (const cookie of cookies)
+    expect(cookie).toMatchObject({ secure: true, httpOnly: true, sameSite: 'Lax' });
+  expect(alice.problems).toEqual([]);
+});

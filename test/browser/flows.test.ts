@@ -69,7 +69,7 @@ describe.each(['postgres', 'pglite'] as const)('on %s', (database) => {
     await checkPage(page, 'confirm');
     await page.getByText('Continue on your phone').click();
     await expect
-      .poll(() => page.evaluate('document.querySelector(".phone img").naturalWidth'), { timeout: 20_000 })
+      .poll(() => page.evaluate('document.querySelector(".phone img").naturalWidth'))
       .toBeGreaterThan(0);
     await checkPage(page, 'confirm-qr');
 

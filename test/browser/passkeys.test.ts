@@ -2,7 +2,7 @@ import { and, eq } from 'drizzle-orm';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { auditEvents } from '../../src/audit/tables.ts';
 import { principalOf } from '../../src/identity/principal.ts';
-import { button, checkPage, heading, openProfile, press } from '../support/browser.ts';
+import { button, checkPage, heading, leaveBy, openProfile, press } from '../support/browser.ts';
 import { launchChromium } from '../support/chromium.ts';
 import { agentFor } from '../support/requests.ts';
 import { newAccount, startTestSandbox } from '../support/sandbox.ts';
@@ -36,7 +36,7 @@ test('a phone with no passkey is told what to do, is approved from the laptop, a
     /another device[^]*add this device[^]*finance team/,
   );
   await checkPage(phone.page, 'no-passkey-here');
-  await phone.page.getByRole('link', { name: 'add this device' }).click();
+  await leaveBy(phone.page.getByRole('link', { name: 'add this device' }));
   const code = await phone.page.locator('.amount.code').innerText();
   await checkPage(phone.page, 'device-code');
 

@@ -1,6 +1,15 @@
 import type { Page } from 'playwright-core';
 import { afterAll, afterEach, describe, expect, test } from 'vitest';
-import { button, checkPage, heading, openProfile, press, type Profile } from '../support/browser.ts';
+import {
+  button,
+  checkPage,
+  heading,
+  leaveBy,
+  openProfile,
+  press,
+  shows,
+  type Profile,
+} from '../support/browser.ts';
 import { launchChromium } from '../support/chromium.ts';
 import { agentFor, newPayee } from '../support/requests.ts';
 import { newAccount, startTestSandbox } from '../support/sandbox.ts';
@@ -31,8 +40,6 @@ async function atTheBank() {
   await alice.page.getByLabel('Account').fill(alice.account);
   return request;
 }
-
-const shows = (page: Page, name: string | RegExp) => page.getByRole('heading', { level: 1, name }).waitFor();
 
 /**
  * Presses a second button while the first one's answer is on its way to Countersign, which is when a second post
@@ -110,7 +117,7 @@ describe('at the bank', () => {
     for (const tab of [stale, page]) {
       await tab.bringToFront();
       expect(tab.url()).toBe(url);
-      await tab.getByRole('heading', { name: 'Payment sent' }).waitFor({ timeout: 50_000 });
+      await shows(tab, 'Payment sent');
     }
     expect((await sandbox.ledger(id)).payments).toHaveLength(1);
   });
@@ -130,7 +137,7 @@ describe('at the identity provider', () => {
       expect(await page.locator('main').innerText()).toContain(`signed in here as ${alice.account}`);
     }
     await checkPage(page, 'sign-in-ended');
-    await page.getByRole('link', { name: 'Go to your account' }).click();
+    await leaveBy(page.getByRole('link', { name: 'Go to your account' }));
     await page
       .locator(`a[href="${new URL(url).pathname}"]`)
       .first()

@@ -4,7 +4,7 @@ import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { eventsOf } from '../../src/audit/events.ts';
 import { endSessionsOf } from '../../src/identity/sessions.ts';
 import { principalOf } from '../../src/identity/principal.ts';
-import { button, checkPage, heading, openProfile, press, type Profile } from '../support/browser.ts';
+import { button, checkPage, heading, openProfile, press, shows, type Profile } from '../support/browser.ts';
 import { launchChromium } from '../support/chromium.ts';
 import { agentFor, newUser } from '../support/requests.ts';
 import { newAccount, startTestSandbox } from '../support/sandbox.ts';
@@ -28,7 +28,6 @@ async function arrived(stem = 'alice') {
   return { ...profile, agent: await agentFor(sandbox, profile.account) };
 }
 
-const shows = (page: Page, name: string) => page.getByRole('heading', { name, exact: true }).waitFor();
 const notice = (page: Page) => page.getByRole('status').allInnerTexts();
 const endSession = ({ account }: Profile) =>
   endSessionsOf(sandbox.core.db, principalOf(sandbox.identityUrl, account).id);
@@ -114,7 +113,7 @@ test('a card charge warns beside its button, can’t be declined once signed, an
     await route.fulfill({ response });
   });
   await confirm.dblclick();
-  await expect.poll(async () => (await sandbox.ledger(id)).payments, { timeout: 20_000 }).toHaveLength(1);
+  await expect.poll(async () => (await sandbox.ledger(id)).payments).toHaveLength(1);
   expect(await button(page, 'Decline').isEnabled()).toBe(false);
   answer.resolve();
 
@@ -124,6 +123,16 @@ test('a card charge warns beside its button, can’t be declined once signed, an
   const next = (await page.getByRole('link', { name: /^Next/ }).boundingBox())!;
   expect(next.y + next.height).toBeLessThan(PHONE.height);
   await checkPage(page, 'paid-with-next');
+});
+
+test('a proxy’s own error after signing is not passed off as a refusal', async () => {
+  const { page, agent } = await arrived();
+  await page.goto((await agent.transfer()).url);
+  await page.route('**/sign', (route) => route.fulfill({ status: 504, json: { message: 'Timed out' } }));
+
+  await button(page, 'Confirm with passkey').click();
+
+  expect(await page.locator('[role=alert]:not(:empty)').innerText()).toContain('see where things stand');
 });
 
 test('Decline and Unlink after the session ended sign the person in, and say that nothing was done', async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { isPayer } from '../../src/accounts/payers.ts';
 import { DAY_SECONDS } from '../../src/values/clock.ts';
-import { button, checkPage, heading, press } from '../support/browser.ts';
+import { button, checkPage, heading, leaveBy, press, pressTwice } from '../support/browser.ts';
 import { agentFor, transferArguments } from '../support/requests.ts';
 import { openDesk } from './desk.ts';
 
@@ -18,13 +18,13 @@ test('two operators add a payer, then approve, cancel and send what that payer s
   const notice = () => page.getByRole('status').innerText();
 
   await first.go('/console');
-  await page.getByRole('link', { name: 'Accounts' }).click();
-  await page.getByRole('link', { name: 'Main account' }).click();
+  await leaveBy(page.getByRole('link', { name: 'Accounts' }));
+  await leaveBy(page.getByRole('link', { name: 'Main account' }));
   await page.getByText('Add a payer').click();
   await first.fillIn('Propose payer');
   await page.getByLabel('Person').selectOption(guest.id);
   await checkPage(page, 'account-adding');
-  await button(page, 'Propose payer').dblclick();
+  await pressTwice(page, 'Propose payer');
   expect(await notice()).toContain('Proposed');
   expect([await desk.proposalIds(), await isPayer(core.db, guest.id, account.id)]).toEqual([
     [expect.any(String)],
@@ -88,10 +88,10 @@ test('two operators add a payer, then approve, cancel and send what that payer s
   desk.advanceClock(10 * DAY_SECONDS);
   await first.go('/console');
   if (await page.getByLabel('Account').count()) await first.signIn();
-  await page.locator('#held tbody th a').click();
+  await leaveBy(page.locator('#held tbody th a'));
   await first.fillIn('Send now');
   await checkPage(page, 'record-held');
-  await button(page, 'Send now').dblclick();
+  await pressTwice(page, 'Send now');
   expect(await notice()).toContain('The payment was sent');
   await desk.sent();
   await page.goBack();

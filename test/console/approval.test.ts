@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { button, checkPage, heading, press } from '../support/browser.ts';
+import { button, checkPage, heading, leaveBy, press, shows } from '../support/browser.ts';
 import { agentFor, IBAN, newUser } from '../support/requests.ts';
 import { newAccount } from '../support/sandbox.ts';
 import { openDesk } from './desk.ts';
@@ -31,11 +31,7 @@ test('a large payment goes from request, through approval, to payment', async ()
   expect(await heading(alice.page)).toBe('Waiting for approval');
 
   await approver.go('/console');
-  await approver.page
-    .locator('#approvals')
-    .getByRole('link', { name: /4\s800.00 EUR/ })
-    .click();
-  await approver.page.waitForURL(`**/${id}`);
+  await leaveBy(approver.page.locator('#approvals').getByRole('link', { name: /4\s800.00 EUR/ }));
   expect(await approver.page.locator('.notice.warning').innerText()).toBe(warning);
   expect(await approver.page.locator('main button').allInnerTexts()).toEqual(['Approve', 'Reject']);
   await checkPage(approver.page, 'record-awaiting');
@@ -43,7 +39,7 @@ test('a large payment goes from request, through approval, to payment', async ()
   expect(await approver.text()).toContain('Approved, and waiting for the person');
   expect(await payments(id)).toEqual([]);
 
-  await alice.page.goto(url);
+  await shows(alice.page, 'Confirm this payment');
   await press(alice.page, 'Confirm with passkey');
   await alice.approveAtBank();
   expect(await heading(alice.page)).toBe('Payment sent');

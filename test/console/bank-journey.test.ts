@@ -7,7 +7,7 @@ import { downloadsOf, filesOf } from '../../src/books/files.ts';
 import { bankImports } from '../../src/books/tables.ts';
 import { eventViews } from '../../src/console/messages/events.ts';
 import { DAY_SECONDS } from '../../src/values/clock.ts';
-import { button, checkPage, press } from '../support/browser.ts';
+import { button, checkPage, leaveBy, press, pressTwice } from '../support/browser.ts';
 import { agentFor, transferArguments } from '../support/requests.ts';
 import { openDesk } from './desk.ts';
 
@@ -31,7 +31,7 @@ test('a payment goes out in a file, and comes back paid in a statement', async (
 
   await operator.go('/console');
   expect(await page.locator('#files').innerText()).toMatch(/waiting for a payment file.*1 payment, 840\.25/);
-  await page.locator('#files').getByRole('link').click();
+  await leaveBy(page.locator('#files').getByRole('link'));
   await page.getByText('Due now').waitFor();
   await checkPage(page, 'bank-account');
 
@@ -42,8 +42,7 @@ test('a payment goes out in a file, and comes back paid in a statement', async (
   expect(await notice()).toContain('Your sign-in had ended');
   expect(await filesOf(core.db, 'files', 9)).toEqual([]);
 
-  await button(page, 'Make payment file').dblclick();
-  await downloadLink(page).waitFor();
+  await pressTwice(page, 'Make payment file');
   expect(await notice()).toMatch(/^The payment file is made: 1 payment, 840\.25/);
   await checkPage(page, 'bank-file-new');
   const fileUrl = page.url();

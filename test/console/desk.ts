@@ -1,5 +1,5 @@
 import type { Page } from 'playwright-core';
-import { afterAll, afterEach, expect, vi } from 'vitest';
+import { afterAll, afterEach, expect } from 'vitest';
 import { openCompany } from '../accounts/company.ts';
 import { button, openProfile, press, type Profile } from '../support/browser.ts';
 import { launchChromium } from '../support/chromium.ts';
@@ -7,8 +7,6 @@ import { newAccount } from '../support/sandbox.ts';
 
 /** An office whose people use Chromium, for one test file. */
 export async function openDesk(adjust?: Parameters<typeof openCompany>[0]) {
-  // A test seats up to three browsers and runs axe several times.
-  vi.setConfig({ testTimeout: 180_000 });
   const office = await openCompany(adjust);
   const browser = await launchChromium();
   const profiles: Profile[] = [];
@@ -57,6 +55,7 @@ export async function openDesk(adjust?: Parameters<typeof openCompany>[0]) {
 
 async function fillIn(page: Page, name: string, fields: Record<string, string>) {
   const has = page.getByRole('button', { name, exact: true, includeHidden: true });
+  await has.first().waitFor({ state: 'attached' });
   const summary = page.locator('details:not([open])', { has }).locator('summary');
   if (await summary.count()) await summary.click();
   const form = page.locator('form', { has });

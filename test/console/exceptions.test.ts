@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from 'vitest';
 import { openProposals } from '../../src/operations/proposals.ts';
 import { openLedgers } from '../books/ledger.ts';
-import { button, checkPage, openProfile, press } from '../support/browser.ts';
+import { button, checkPage, leaveBy, openProfile, press } from '../support/browser.ts';
 import { launchChromium } from '../support/chromium.ts';
 import { newPayee } from '../support/requests.ts';
 import { newAccount } from '../support/sandbox.ts';
@@ -12,7 +12,7 @@ afterAll(() => browser.close());
 
 const MARKUP = '<img src=x> "Cleaning" & Co';
 
-test('an operator works through the exceptions', { timeout: 180_000 }, async () => {
+test('an operator works through the exceptions', async () => {
   const { pay, statement, foreign, account, kinds } = await newLedger();
   const [voided, altered, nameless] = [await pay('31.00'), await pay('42.00'), await pay('53.00')];
   await byTwo({ type: 'void_file', account_id: account.id, file_id: voided.fileId });
@@ -39,7 +39,7 @@ test('an operator works through the exceptions', { timeout: 180_000 }, async () 
     '7',
   );
   await checkPage(page, 'exceptions-overview');
-  await page.getByRole('link', { name: 'Exceptions', exact: true }).click();
+  await leaveBy(page.getByRole('link', { name: 'Exceptions', exact: true }));
   expect(await page.locator('main h2').first().innerText()).toContain('Booked, but not meant to be paid');
   expect(await page.locator('#differs').innerText()).toMatch(/Signed.*At the bank.*Other Ltd/s);
   expect([await item(MARKUP).count(), await page.locator('main img').count()]).toEqual([1, 0]);
@@ -71,7 +71,7 @@ test('an operator works through the exceptions', { timeout: 180_000 }, async () 
   await page.getByLabel('Note: what you found out').fill('Checked in the bank’s portal.');
   await press(page, 'Mark as explained');
   expect(await kinds()).toEqual(['booked_unpaid', 'differs', 'name_check']);
-  await page.getByRole('link', { name: 'Show the explained ones' }).click();
+  await leaveBy(page.getByRole('link', { name: 'Show the explained ones' }));
   expect(await page.getByText('Checked in the bank’s portal.').count()).toBe(2);
   await checkPage(page, 'exceptions-explained');
 

@@ -3,7 +3,7 @@ import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { adjustmentsOf } from '../../src/payments/adjustments.ts';
 import { allFreezes } from '../../src/policy/freezes.ts';
-import { button, checkPage, press } from '../support/browser.ts';
+import { button, checkPage, press, pressTwice } from '../support/browser.ts';
 import { agentFor, newUser } from '../support/requests.ts';
 import { openDesk } from './desk.ts';
 
@@ -72,8 +72,7 @@ test('an adjustment is recorded once after a double click, Back and a second try
   );
 
   await operator.fillIn('Record adjustment', { Amount: '40' });
-  await button(page, 'Record adjustment').dblclick();
-  await page.getByRole('status').waitFor();
+  await pressTwice(page, 'Record adjustment');
   expect(await page.getByLabel('Amount in EUR').inputValue()).toBe('59.00');
   await page.goBack();
   await page.goForward();

@@ -3,7 +3,7 @@ import type { JobQueue } from '../../src/jobs/queue.ts';
 import { startWorkers } from '../../src/jobs/workers.ts';
 import { countUndelivered } from '../../src/webhooks/undelivered.ts';
 import { newWebhookSecret, startReceiver } from '../deployment/receiver.ts';
-import { button, checkPage, press } from '../support/browser.ts';
+import { button, checkPage, leaveBy, press } from '../support/browser.ts';
 import { newPayee, newUser } from '../support/requests.ts';
 import { openDesk } from './desk.ts';
 
@@ -12,7 +12,6 @@ afterAll(receiver.close);
 const webhook = { url: `${receiver.url}?key=hush`, secrets: [newWebhookSecret()] };
 const { core, sandbox, seat } = await openDesk((settings) => ({ ...settings, webhook }));
 await startWorkers((core.jobs as JobQueue).boss, core);
-const PATIENTLY = { timeout: 30_000 };
 
 test('an operator sees why the ledger hears nothing, and has it catch up', async () => {
   const { agent, person } = await newUser(sandbox);
@@ -22,7 +21,7 @@ test('an operator sees why the ledger hears nothing, and has it catch up', async
     const { id, url } = await agent.transfer({ payee: newPayee(name) });
     await person.complete(url);
     ids.push(id);
-    await expect.poll(() => countUndelivered(core.db), PATIENTLY).toBe(ids.length);
+    await expect.poll(() => countUndelivered(core.db)).toBe(ids.length);
   }
 
   const viewer = await seat('operator-viewer');
@@ -34,15 +33,14 @@ test('an operator sees why the ledger hears nothing, and has it catch up', async
   await operator.go('/console');
   expect(await operator.text()).toContain('Your ledger lacks 2 webhooks');
   await checkPage(page, 'webhooks-overview');
-  await page.getByRole('link', { name: 'See why' }).click();
-  await page.waitForURL('**/webhooks');
+  await leaveBy(page.getByRole('link', { name: 'See why' }));
   expect(await operator.text()).toMatch(/410 Gone.*Not delivered: 2 messages.*<b>Bold<\/b> & Co/s);
   expect(await page.content()).not.toContain('hush');
   await checkPage(page, 'webhooks-gone');
 
   await operator.act('Send again');
   await Promise.all([receiver.received(ids[0]!, 2), receiver.received(ids[1]!)]);
-  await expect.poll(() => countUndelivered(core.db), PATIENTLY).toBe(0);
+  await expect.poll(() => countUndelivered(core.db)).toBe(0);
   await page.reload();
   expect(await operator.text()).toContain('No delivery is failing.');
 

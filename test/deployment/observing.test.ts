@@ -121,7 +121,7 @@ test.each([
   });
   const reqId = response.headers.get('x-request-id');
   const lines = () => logLines().filter((line) => line.reqId === reqId && line.level >= 30);
-  await vi.waitUntil(() => lines().some(({ msg }) => msg === 'request answered'));
+  await expect.poll(() => lines().some(({ msg }) => msg === 'request answered')).toBe(true);
 
   expect(reqId).toMatch(/^[0-9a-f-]{36}$/);
   expect(lines()).toMatchObject([

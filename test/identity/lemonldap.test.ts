@@ -13,7 +13,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { packagePath } from '../../src/values/package-path.ts';
 import { createHost, fillIn, register, type Host } from '../deployment/site.ts';
 import { readResult } from '../support/agent.ts';
-import { heading, openProfile, press } from '../support/browser.ts';
+import { heading, leaveBy, openProfile, press } from '../support/browser.ts';
 import { launchChromium } from '../support/chromium.ts';
 import { runCommand } from '../support/command.ts';
 import { freePorts } from '../support/ports.ts';
@@ -57,11 +57,7 @@ beforeAll(async () => {
 }, 300_000);
 afterAll(() => host.close());
 
-async function submit(page: Page, button: string) {
-  const loaded = page.waitForEvent('load');
-  await page.locator(button).click();
-  await loaded;
-}
+const submit = (page: Page, selector: string) => leaveBy(page.locator(selector));
 
 async function signIn(page: Page, user: string) {
   await page.locator('[name=user]').fill(user);
@@ -125,17 +121,15 @@ test('an agent signs in, and its person switches to the right account, pays and 
   await press(page, 'Create a passkey');
   await press(page, 'Confirm with passkey');
   await rose.approveAtBank();
-  await expect
-    .poll(async () => (await bank.ledger(record.id)).payments, { timeout: 30_000 })
-    .toMatchObject([{ amount: '12.50' }]);
-  await expect.poll(() => smtp.mailTo('rtyler@badwolf.org', 'passkey'), { timeout: 30_000 }).toHaveLength(1);
+  await expect.poll(async () => (await bank.ledger(record.id)).payments).toMatchObject([{ amount: '12.50' }]);
+  await expect.poll(() => smtp.mailTo('rtyler@badwolf.org', 'passkey')).toHaveLength(1);
   expect((await page.goto(`${origin}/console`))!.status()).toBe(403);
 
   // With `openid` the agent also holds an ID token, and that has our audience too.
   const headers = { authorization: `Bearer ${tokens.id_token!}` };
   expect(tokens.id_token).toMatch(/^ey/);
   expect((await fetch(`${origin}/mcp`, { method: 'POST', headers })).status).toBe(401);
-}, 180_000);
+});
 
 test('an approver’s role, name and address arrive', async () => {
   const { page } = await openProfile(browser, 'dwho');

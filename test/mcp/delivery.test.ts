@@ -29,7 +29,7 @@ describe.each(PROMPTING)('%s', (delivery) => {
 
     const call = agent.call('request_transfer', TRANSFER);
     await whenWaiting(sandbox.core, 1);
-    await vi.waitFor(() => expect(agent.prompts).toHaveLength(1));
+    await expect.poll(() => agent.prompts).toHaveLength(1);
     await person.complete(agent.prompts[0]!);
     const { record, text } = await call;
 

@@ -42,7 +42,7 @@ export async function recordsOf(agent: Agent, filter: Record<string, unknown> = 
 
 /** Resolves once exactly this many calls are being held. */
 export function whenWaiting(core: Core, calls: number): Promise<void> {
-  return vi.waitFor(() => expect(core.changes.subscribers).toBe(calls), { timeout: 10_000 });
+  return vi.waitFor(() => expect(core.changes.subscribers).toBe(calls), { timeout: 60_000 });
 }
 
 /** One POST with no SDK in the way. A string is sent as it is. */

@@ -30,6 +30,7 @@ async function open(context: BrowserContext, order: Order) {
 }
 
 async function violations(page: Page): Promise<string[]> {
+  await page.waitForLoadState();
   await page.evaluate(axe.source);
   return page.evaluate<string[]>('axe.run().then(({ violations }) => violations.map(({ id }) => id))');
 }

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { displayAccount } from '../../src/payees/payee.ts';
 import { versionsOf } from '../../src/payees/versions.ts';
 import { openDesk } from '../console/desk.ts';
-import { button, checkPage, heading, press } from '../support/browser.ts';
+import { button, checkPage, heading, leaveBy, press, pressTwice } from '../support/browser.ts';
 import { newOperator } from '../support/operator.ts';
 import { newPayee, newUser, transferArguments } from '../support/requests.ts';
 import { csvOf, directoryOf, newEntry, payeeOf, withNewAccount } from './directory.ts';
@@ -12,8 +12,7 @@ const desk = await openDesk();
 const { sandbox, core, seat, olga, omar } = desk;
 const { draft, load, listed, current } = directoryOf(core);
 
-const follow = (page: Page, name: string | RegExp) =>
-  Promise.all([page.waitForEvent('load'), page.getByRole('link', { name }).last().click()]);
+const follow = (page: Page, name: string | RegExp) => leaveBy(page.getByRole('link', { name }).last());
 const field = (page: Page, name: string) => page.getByLabel(name, { exact: true });
 
 test('an operator adds a payee through a typo, an ended session, Back and a double click', async () => {
@@ -37,11 +36,9 @@ test('an operator adds a payee through a typo, an ended session, Back and a doub
   await fillIn('Propose changes');
   await button(page, 'Propose changes').click();
   await signIn();
-  await page.getByRole('heading', { name: 'Changes to payees' }).waitFor();
-  await page.waitForLoadState();
   expect([await heading(page), await desk.proposalIds()]).toEqual(['Changes to payees', before]);
   await fillIn('Propose changes');
-  await Promise.all([page.waitForEvent('load'), button(page, 'Propose changes').dblclick()]);
+  await pressTwice(page, 'Propose changes');
   expect(await page.getByRole('status').innerText()).toContain('Proposed');
   await page.goBack();
   await page.getByText('another operator must second it').waitFor();

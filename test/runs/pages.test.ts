@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { linesOf } from '../../src/authorizations/runs.ts';
 import { DAY_SECONDS } from '../../src/values/clock.ts';
 import { openDesk } from '../console/desk.ts';
-import { button, checkPage, heading, press } from '../support/browser.ts';
+import { button, checkPage, heading, leaveBy, press, pressTwice } from '../support/browser.ts';
 import { agentFor, newPayee, transferArguments } from '../support/requests.ts';
 
 const desk = await openDesk();
@@ -67,15 +67,12 @@ test('the payer sees totals, then what needs a look, drops a line by keyboard an
   expect(await page.locator('#rest').innerText()).toContain('<b>Paper</b>');
   await checkPage(page, 'run-confirm');
 
-  await Promise.all([
-    page.waitForEvent('load'),
-    button(page, `Drop 60.00 EUR to ${other.name}`).press('Enter'),
-  ]);
+  await leaveBy(button(page, `Drop 60.00 EUR to ${other.name}`), (it) => it.press('Enter'));
   expect(await page.getByRole('status').innerText()).toContain('has left this run');
   await page.reload();
   expect(await page.locator('.amount').innerText()).toBe('1\u00a0040.00 EUR');
 
-  await Promise.all([page.waitForEvent('load'), button(page, 'Confirm with passkey').dblclick()]);
+  await pressTwice(page, 'Confirm with passkey');
   expect([await heading(page), await paid()]).toEqual(['Waiting for approval', []]);
   await checkPage(page, 'run-waiting');
 
@@ -102,11 +99,11 @@ test('the payer sees totals, then what needs a look, drops a line by keyboard an
   await press(page, 'Cancel what has not been sent');
   expect(await heading(page)).toBe('3 of 6 payments sent');
   await page.goBack();
-  await page.getByRole('link', { name: 'View the receipt' }).click();
+  await leaveBy(page.getByRole('link', { name: 'View the receipt' }));
   expect(await page.locator('main').innerText()).toContain('The approval covers 4 payments');
   await checkPage(page, 'run-receipt');
   expect([payer.violations, approver.violations]).toEqual([[], []]);
-}, 120_000);
+});
 
 test('an open page follows a line that the agent withdraws, and outlasts an ended session', async () => {
   const { payer, agent, lines, paid } = await week();
@@ -115,10 +112,7 @@ test('an open page follows a line that the agent withdraws, and outlasts an ende
     if (needsApproval) await agent.call('cancel_authorization', { id });
   await page.locator('#gone').waitFor();
 
-  await page
-    .getByRole('link', { name: /^(?:900|50).00 EUR/ })
-    .first()
-    .click();
+  await leaveBy(page.getByRole('link', { name: /^(?:900|50).00 EUR/ }).first());
   await checkPage(page, 'run-line');
   await page.goBack();
 
@@ -129,4 +123,4 @@ test('an open page follows a line that the agent withdraws, and outlasts an ende
   await press(page, 'Confirm with passkey');
   await sent();
   expect(await paid()).toContain('A-1');
-}, 120_000);
+});

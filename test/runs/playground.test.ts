@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { openDesk } from '../console/desk.ts';
-import { button, checkPage, press } from '../support/browser.ts';
+import { button, checkPage, leaveBy, press } from '../support/browser.ts';
 
 const { sandbox, seat, sent } = await openDesk();
 
@@ -27,15 +27,14 @@ test('the sample run goes from the playground to the bank’s ledger, and can be
 
   await approver.go('/console');
   await checkPage(approver.page, 'overview-with-run');
-  await approver.page.getByRole('row', { name: 'Run of 24 payments' }).getByRole('link').first().click();
+  await leaveBy(approver.page.getByRole('row', { name: 'Run of 24 payments' }).getByRole('link').first());
   await press(approver.page, 'Approve');
   await sent();
   await newest.getByText('8 of its 24 payments completed').first().waitFor();
   await expect.poll(() => playground.locator('#ledger tbody tr').count()).toBe(8);
   await checkPage(playground, 'playground-run');
 
-  await approver.page.getByRole('link', { name: 'List or export its payments' }).click();
-  await approver.page.waitForURL(/\?run=/);
+  await leaveBy(approver.page.getByRole('link', { name: 'List or export its payments' }));
   expect(await approver.page.locator('.records tbody tr').count()).toBe(24);
   await checkPage(approver.page, 'lines-of-run');
   await approver.go('/console/authorizations');

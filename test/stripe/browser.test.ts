@@ -81,7 +81,7 @@ test('Chromium links a card and pays, with that card and with a new one, through
   }
   Object.values(settings).forEach(secrets.add);
   await secrets.expectNoneIn(sandbox);
-}, 180_000);
+});
 
 test('when Stripe.js is blocked, the page says so and can still be declined', async () => {
   const { page, context, account, ...alice } = await openProfile(browser, newAccount('alice'));

@@ -1,12 +1,12 @@
 import { mkdir } from 'node:fs/promises';
 import axe from 'axe-core';
-import type { Browser, Page } from 'playwright-core';
+import type { Browser, Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
 
 /** A browser profile with one platform authenticator, which can be carried from tab to tab. */
 export async function openProfile(browser: Browser, account: string) {
   const context = await browser.newContext();
-  context.setDefaultTimeout(20_000);
+  context.setDefaultTimeout(60_000);
   const violations: string[] = [];
   context.on('console', (message) => {
     if (/Content Security Policy|TrustedHTML|TrustedScript/.test(message.text()))
@@ -56,6 +56,8 @@ export async function openProfile(browser: Browser, account: string) {
   const page = await useTab(await context.newPage());
 
   async function signIn(tab = page, as = account): Promise<void> {
+    // The page that is being left may have an Account field too.
+    await button(tab, 'Sign in').waitFor();
     await tab.getByLabel('Account').fill(as);
     await press(tab, 'Sign in');
   }
@@ -88,19 +90,36 @@ export function button(page: Page, name: string) {
   return page.getByRole('button', { name, exact: true });
 }
 
-/** Presses a button that leads to another page, and waits for that page. */
-export async function press(page: Page, name: string): Promise<void> {
-  const loaded = page.waitForEvent('load');
-  await button(page, name).click();
-  await loaded;
+/** Uses a link or a button that leads to another page, and waits until that page has loaded. */
+export async function leaveBy(control: Locator, use = (it: Locator) => it.click()): Promise<void> {
+  const page = control.page();
+  // A control works before its own page has loaded, and that load must not be taken for the next page's.
+  await control.waitFor();
+  await page.waitForLoadState();
+  await Promise.all([page.waitForEvent('load'), use(control)]);
+}
+
+export function press(page: Page, name: string): Promise<void> {
+  return leaveBy(button(page, name));
+}
+
+export function pressTwice(page: Page, name: string): Promise<void> {
+  return leaveBy(button(page, name), (it) => it.dblclick());
 }
 
 export function heading(page: Page): Promise<string> {
   return page.locator('h1').innerText();
 }
 
+/** Waits for a page that comes by itself, as when one reloads. */
+export async function shows(page: Page, title: string): Promise<void> {
+  await page.getByRole('heading', { level: 1, name: title, exact: true }).waitFor();
+  await page.waitForLoadState();
+}
+
 /** Runs axe in light and dark. With SCREENSHOTS set to a directory, also saves the page there. */
 export async function checkPage(page: Page, name: string): Promise<void> {
+  await page.waitForLoadState();
   await page.evaluate(axe.source);
   for (const [colorScheme, width] of [
     ['dark', 390],

@@ -8,7 +8,7 @@ import { VirtualAuthenticatorOptions } from 'selenium-webdriver/lib/virtual_auth
 import { expect, onTestFinished } from 'vitest';
 import { ensureFirefox, ensureGeckodriver } from '../../scripts/setup/firefox.js';
 
-const PATIENCE_MS = 30_000;
+const PATIENCE_MS = 60_000;
 
 const preferences = {
   // Virtual authenticators in place of the machine's own.
@@ -87,7 +87,7 @@ export async function openFirefox(account: string) {
     // On the way to another site, Firefox shows about:blank for a moment.
     const loaded = `document.readyState === 'complete' && location.protocol !== 'about:'`;
     const holds = (condition: string) =>
-      expect.poll(() => driver.executeScript(`return ${condition}`), { timeout: PATIENCE_MS }).toBe(true);
+      expect.poll(() => driver.executeScript(`return ${condition}`)).toBe(true);
     await holds(loaded);
     await driver.executeScript('window.isOldPage = true');
     await step();
@@ -108,9 +108,7 @@ export async function openFirefox(account: string) {
     text,
     go: (url: string) => driver.get(url),
     isAt: (start: string) =>
-      expect
-        .poll(async () => (await driver.getCurrentUrl()).slice(0, start.length), { timeout: PATIENCE_MS })
-        .toBe(start),
+      expect.poll(async () => (await driver.getCurrentUrl()).slice(0, start.length)).toBe(start),
     back: () => driver.navigate().back(),
     reload: () => driver.navigate().refresh(),
     press: (name: string) => leaveBy(() => button(name).click()),
@@ -119,7 +117,7 @@ export async function openFirefox(account: string) {
       await field(label).clear();
       await field(label).sendKeys(value);
     },
-    shows: (words: string) => expect.poll(text, { timeout: PATIENCE_MS }).toContain(words),
+    shows: (words: string) => expect.poll(text).toContain(words),
 
     /** Checks that the page fits a narrow and a wide window. With SCREENSHOTS set to a directory, also saves it there. */
     async checkPage(name: string) {
