@@ -7,7 +7,7 @@ import type { ActionOf } from './actions.ts';
 import type { Plan } from './plan.ts';
 import { about, movedOn, recordOf } from './target-record.ts';
 
-export const PROVIDER_ANSWERED = 'provider_answered';
+const PROVIDER_ANSWERED = 'provider_answered';
 
 export interface LastAnswer {
   answer: Answer;

@@ -21,7 +21,7 @@ import { displayTotals } from '../values/totals.ts';
 import { clientName } from './client-name.ts';
 import { personBadgeOf, type Badge } from './badge.ts';
 
-export interface Fact {
+interface Fact {
   label: string;
   value: string;
   /** An identifier, read character by character. */

@@ -8,7 +8,7 @@ import { compactCode, countryCode } from './codes.ts';
 
 export type AccountKind = 'iban' | 'local' | 'destination';
 
-export type AccountType = 'checking' | 'savings';
+type AccountType = 'checking' | 'savings';
 
 /** `type` is signed, but two accounts that differ only in it are the same account. */
 type LocalAccount = { country: string; bank_code: string; number: string; type?: AccountType };

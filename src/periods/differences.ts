@@ -23,7 +23,7 @@ export const IS_EXPLAINED = {
 
 export type DifferenceKind = keyof typeof IS_EXPLAINED;
 
-export interface Item {
+interface Item {
   authorizationId: string | null;
   /** The bank's, if a statement has it. */
   day: string | null;

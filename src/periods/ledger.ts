@@ -13,7 +13,7 @@ export interface Sum extends Money {
   count: number;
 }
 
-export interface LedgerSum extends Sum {
+interface LedgerSum extends Sum {
   line: 'paid' | 'cameBack' | 'fees';
 }
 

@@ -2,7 +2,7 @@ import { hkdfSync, subtle } from 'node:crypto';
 import { FlattenedEncrypt, flattenedDecrypt, type CryptoKey } from 'jose';
 
 /** Each purpose has its own derived key, so a value encrypted for one is noise to the others. */
-export type Purpose = 'provider-secret' | 'request-state' | 'mcp-session' | 'sign-in';
+type Purpose = 'provider-secret' | 'request-state' | 'mcp-session' | 'sign-in';
 
 export interface Keyring {
   /** Encrypts under the first key. `boundTo` is authenticated but not stored: opening needs it again. */

@@ -2,7 +2,7 @@ import type { Money } from '../../src/values/money.ts';
 import type { Handler } from './server.ts';
 
 /** A payment as the stand-in's own books have it, read without the adapter. */
-export interface Booked {
+interface Booked {
   /** Such as `1250 EUR`, in minor units. */
   money: string;
   /** The IBAN, or else the account number. */

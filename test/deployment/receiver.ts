@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { vi } from 'vitest';
 import { freePorts } from '../support/ports.ts';
 
-export interface Delivery {
+interface Delivery {
   path: string;
   headers: Record<string, string>;
   body: string;

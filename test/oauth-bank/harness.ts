@@ -17,7 +17,7 @@ import { newId, newSecret } from '../../src/values/ids.ts';
 import { type BankChoices, visitBank } from '../support/bank-visit.ts';
 import { freePorts } from '../support/ports.ts';
 
-export const IBAN = 'DE89370400440532013000';
+const IBAN = 'DE89370400440532013000';
 
 export const soon = (): AbortSignal => AbortSignal.timeout(20_000);
 

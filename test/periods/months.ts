@@ -5,7 +5,7 @@ export const YEAR = new Date().getUTCFullYear() + 1;
 export const day = (monthAndDay: string) => `${YEAR}-${monthAndDay}`;
 export const JANUARY = { first: day('01-01'), last: day('01-31') };
 
-export const endToEndIdOf = (id: string) => id.slice(-32).toUpperCase();
+const endToEndIdOf = (id: string) => id.slice(-32).toUpperCase();
 
 export function debit(id: string, amount: string, on: string, detail: object = {}): EntryInput {
   return { amount, day: day(on), details: [{ endToEndId: endToEndIdOf(id), ...detail }] };

@@ -222,11 +222,11 @@ const ARE_CREDITS_RECORDED = sql`(
   from bank_entries credit
   where credit.authorization_id = booked.id and not credit.is_debit and credit.movement is not null)`;
 
-export const NAME_DOUBTS = ['RVMC', 'RVNM', 'RVNA'];
+const NAME_DOUBTS = ['RVMC', 'RVNM', 'RVNA'];
 const IS_NAME_IN_DOUBT = sql.raw(`code in (${NAME_DOUBTS.map((code) => `'${code}'`).join(', ')})`);
 
 /** For a query over `authorizations payment`. */
-export const HAS_DEBIT = sql`exists (
+const HAS_DEBIT = sql`exists (
   select from bank_entries debit
   where debit.authorization_id = payment.id and debit.is_debit and debit.movement is not null)`;
 

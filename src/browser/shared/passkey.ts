@@ -7,7 +7,7 @@ import {
 import { post, Refused } from './post.ts';
 import { canConfirmPayments, confirmPayment, type PaymentOffer } from './secure-payment.ts';
 
-export interface Prompt<Options> {
+interface Prompt<Options> {
   nonce: string;
   options: Options;
 }

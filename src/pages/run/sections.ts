@@ -18,7 +18,7 @@ import { latenessOf } from '../consequence.ts';
 import { nameCheckView, type NameCheckView } from '../name-check-view.ts';
 import { paidSoFar, WARNING_MESSAGES } from '../review-view.ts';
 
-export interface LineView {
+interface LineView {
   id: string;
   amount: string;
   payeeName: string;

@@ -10,7 +10,7 @@ import { ALGORITHMS } from './authorization-server.ts';
 const PROOF_SECONDS = MINUTE_SECONDS;
 const CLOCK_SKEW_SECONDS = 10;
 
-export interface Access {
+interface Access {
   /** Absent from a client's own token. */
   accountId?: string | undefined;
   rar?: unknown;

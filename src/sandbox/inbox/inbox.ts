@@ -4,7 +4,7 @@ import type { SandboxStore } from '../store.ts';
 
 export const KEPT_DAYS = 30;
 
-export interface Delivered {
+interface Delivered {
   to: string;
   subject: string;
   text: string;

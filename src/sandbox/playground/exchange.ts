@@ -16,7 +16,7 @@ const record = z.object({
   confirm_url: webUrl.optional().catch(undefined),
 });
 
-export type Step =
+type Step =
   | { type: 'call'; call: ToolCall }
   | { type: 'elicitation'; message: string; url: string }
   | { type: 'answer'; action: Answer }

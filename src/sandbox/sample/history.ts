@@ -1,7 +1,7 @@
 import type { SandboxStore } from '../store.ts';
 import type { Stage } from './cast.ts';
 
-export interface SampleState {
+interface SampleState {
   status: 'absent' | 'adding' | 'added' | 'failed';
   /** What could not be played, and why. */
   problems: string[];

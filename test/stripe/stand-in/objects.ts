@@ -2,13 +2,13 @@ import { randomBytes } from 'node:crypto';
 import type Stripe from 'stripe';
 
 // The fields of Stripe's objects that the stand-in keeps, under the SDK's own types.
-export type Customer = Pick<Stripe.Customer, 'id' | 'object' | 'metadata'>;
+type Customer = Pick<Stripe.Customer, 'id' | 'object' | 'metadata'>;
 export type Method = Pick<Stripe.PaymentMethod, 'id' | 'object' | 'customer'> & {
   card: Pick<Stripe.PaymentMethod.Card, 'brand' | 'last4' | 'exp_month' | 'exp_year'>;
 };
 type Shared = 'id' | 'object' | 'status' | 'client_secret' | 'metadata' | 'next_action';
 type Links = { customer: string; payment_method: string | null };
-export type SetupIntent = Pick<Stripe.SetupIntent, Shared | 'usage' | 'last_setup_error'> & Links;
+type SetupIntent = Pick<Stripe.SetupIntent, Shared | 'usage' | 'last_setup_error'> & Links;
 export type PaymentIntent = Links &
   Pick<
     Stripe.PaymentIntent,
@@ -28,7 +28,7 @@ export type Booking = Pick<
   Stripe.BalanceTransaction,
   'id' | 'object' | 'amount' | 'fee' | 'currency' | 'created'
 >;
-export type Charge = Pick<
+type Charge = Pick<
   Stripe.Charge,
   'id' | 'object' | 'refunded' | 'balance_transaction' | 'payment_intent'
 > & {
@@ -37,7 +37,7 @@ export type Charge = Pick<
 type Reversal = 'id' | 'object' | 'amount' | 'currency' | 'created' | 'status' | 'payment_intent';
 export type Refund = Pick<Stripe.Refund, Reversal | 'failure_balance_transaction'>;
 export type Dispute = Pick<Stripe.Dispute, Reversal> & { balance_transactions: Booking[] };
-export type Token = Pick<Stripe.ConfirmationToken, 'id' | 'object'> & { method: string; used: boolean };
+type Token = Pick<Stripe.ConfirmationToken, 'id' | 'object'> & { method: string; used: boolean };
 
 export type Thing = Customer | Method | Intent | Booking | Charge | Refund | Dispute | Token;
 export type Of<Kind extends Thing['object']> = Extract<Thing, { object: Kind }>;

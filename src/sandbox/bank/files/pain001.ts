@@ -7,7 +7,7 @@ import type { Instruction } from '../terms.ts';
 import { exactAmount } from './amounts.ts';
 import { Refused } from './refused.ts';
 
-export const MAX_PAYMENTS = 10_000;
+const MAX_PAYMENTS = 10_000;
 
 export interface FilePayment {
   groupId: string;

@@ -32,13 +32,13 @@ export interface Report {
   time: Date;
 }
 
-export interface Rejections {
+interface Rejections {
   /** `all`, or payments by end-to-end id, record id or place in the file, counted from 1. */
   reject: string[];
   reason: string;
 }
 
-export type UploadResult =
+type UploadResult =
   | { answer: 'report'; report: Report }
   /** The caller is not told whether the file was booked. */
   | { answer: 'error' | 'hang' };
