@@ -6,8 +6,6 @@ import { readMessages } from './messages.ts';
 import { overLimit } from './unreadable.ts';
 import { readZip } from './zip.ts';
 
-export { MAX_FILE_BYTES };
-
 /** Enough to tell a file's format and encoding. */
 const HEAD_BYTES = 1024;
 /** The limits are checked between chunks, so a chunk must be small whatever the caller sends. */
