@@ -7,7 +7,7 @@ import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { openPglite } from '../src/db/pglite.ts';
 import { startNeighbours } from '../src/sandbox/neighbours.ts';
 import { addDays } from '../src/values/calendar-date.ts';
-import { addSeconds, DAY_SECONDS } from '../src/values/clock.ts';
+import { DAY_SECONDS } from '../src/values/clock.ts';
 import { newId } from '../src/values/ids.ts';
 import { dayIn, startOfDay } from '../src/values/time-zone.ts';
 import { checkPage, leaveBy, openProfile, press, pressTwice } from './support/browser.ts';

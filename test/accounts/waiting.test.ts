@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { whenWaiting } from '../mcp/fixtures.ts';
 import { connectAgent, DELIVERIES } from '../support/agent.ts';
 import { newPayee, transferArguments } from '../support/requests.ts';

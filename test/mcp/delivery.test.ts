@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { eventsOf } from '../../src/audit/events.ts';
 import { DELIVERIES, type Answer, type Fetch } from '../support/agent.ts';
 import { post, recordsOf, toolCall, TRANSFER, useSandbox, whenWaiting } from './fixtures.ts';

@@ -28,10 +28,7 @@ export type Booking = Pick<
   Stripe.BalanceTransaction,
   'id' | 'object' | 'amount' | 'fee' | 'currency' | 'created'
 >;
-type Charge = Pick<
-  Stripe.Charge,
-  'id' | 'object' | 'refunded' | 'balance_transaction' | 'payment_intent'
-> & {
+type Charge = Pick<Stripe.Charge, 'id' | 'object' | 'refunded' | 'balance_transaction' | 'payment_intent'> & {
   payment_method_details: { card: Pick<Stripe.Charge.PaymentMethodDetails.Card, 'last4'> };
 };
 type Reversal = 'id' | 'object' | 'amount' | 'currency' | 'created' | 'status' | 'payment_intent';
