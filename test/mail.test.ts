@@ -162,7 +162,7 @@ test('a payer hears of a signed payment that ends unpaid, unless it was on the p
   await allSent();
 
   expect(mailTo(user, 'was not made')).toMatchObject([{ body: expect.stringContaining(later.url) }]);
-}, 90_000);
+});
 
 test('a person hears that a passkey was removed', async () => {
   const person = await arrived('alice');

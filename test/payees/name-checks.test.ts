@@ -187,7 +187,7 @@ test('a server that starts later works off what another left, by its own jobs', 
     .poll(() => statusOf(two, first.core.db), { timeout: 40_000 })
     .toMatchObject({ result: 'match' });
   expect(askedNames()).toEqual([one.name, two.name]);
-}, 90_000);
+});
 
 test('the embedded database keeps questions and answers too', async () => {
   const embedded = await startTestSandbox({ database: 'pglite', adjust: bank.adjust });
@@ -197,4 +197,4 @@ test('the embedded database keeps questions and answers too', async () => {
   await directoryOf(embedded.core).load(csvOf(entry));
   await checkNextName(embedded.core);
   expect(await statusOf(entry, embedded.core.db)).toMatchObject({ result: 'match' });
-}, 90_000);
+});

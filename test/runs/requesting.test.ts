@@ -287,7 +287,7 @@ describe('size', () => {
       ...half.record.more_refused_lines![0]!.indexes.split(',').map(Number),
     ];
     expect(indexes).toEqual(Array.from({ length: 250 }, (_, place) => place * 2 + 1));
-  }, 60_000);
+  });
 
   test.each([501, 3000, 0])('%i lines are refused', async (count) => {
     const { lines, ask } = await newRunner();

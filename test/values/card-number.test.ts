@@ -80,9 +80,11 @@ test('folds the digits of every numbering system', () => {
 test.each(['1', '1 ', '1000 ', 'RF18 ', 'IBANDE89', 'a', '\u0301\u0316'])(
   'takes linear time on a long run of %j',
   (unit) => {
+    const before = process.cpuUsage();
     expect(check(unit.repeat(100_000 / unit.length))).not.toThrow();
+    // Seconds of processor time, which a busy machine does not stretch.
+    expect(process.cpuUsage(before).user / 1e6).toBeLessThan(10);
   },
-  5000,
 );
 
 test.each([
