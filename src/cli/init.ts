@@ -79,8 +79,8 @@ function envFile(origin: string): string {
     return lines.length > 0 ? ['', `### ${title}`, ...lines] : [];
   });
   return [
-    '# Fill in the empty values, and turn on the relay, Stripe or a bank. Put a value that holds # in quotes.',
-    '# An account with provider: bank-file in the policy needs none of those three.',
+    '# Fill in the empty values, and turn on a provider. Put a value that holds # in quotes.',
+    '# An account with provider: bank-file in the policy needs no provider’s settings.',
     '# NAME_FILE=path reads a value from a file. Every setting is in Countersign’s docs/settings.md.',
     ...sections,
   ].join('\n');

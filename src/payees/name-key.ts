@@ -1,4 +1,4 @@
-import { foldDigitsAndWidth } from '../values/card-number.ts';
+import { foldDigitsAndWidth } from '../values/digits.ts';
 import { remembered } from '../values/remembered.ts';
 
 /** Letters that Unicode does not decompose, and Persian letters that are often typed as Arabic ones. */

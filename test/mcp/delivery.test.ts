@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { eventsOf } from '../../src/audit/events.ts';
 import { DELIVERIES, type Answer, type Fetch } from '../support/agent.ts';
 import { post, recordsOf, toolCall, TRANSFER, useSandbox, whenWaiting } from './fixtures.ts';
@@ -29,7 +29,7 @@ describe.each(PROMPTING)('%s', (delivery) => {
 
     const call = agent.call('request_transfer', TRANSFER);
     await whenWaiting(sandbox.core, 1);
-    await vi.waitFor(() => expect(agent.prompts).toHaveLength(1));
+    await expect.poll(() => agent.prompts).toHaveLength(1);
     await person.complete(agent.prompts[0]!);
     const { record, text } = await call;
 
