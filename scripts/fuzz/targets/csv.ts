@@ -1,0 +1,93 @@
+// The payee file that operators import, and the cells of every export.
+import assert from 'node:assert/strict';
+import { parse } from 'csv-parse/sync';
+import { asText, csvOf } from '../../../src/console/export/formats.ts';
+import { readSheet } from '../../../src/console/payees/read-csv.ts';
+import { HEADER, payeeLines } from '../../../src/console/payees/write-csv.ts';
+import { parsePayeeId } from '../../../src/payees/ids.ts';
+import { payeeIn } from '../../../src/payees/rows.ts';
+import { mutationsOf } from '../mutations.ts';
+import { assertStorable, textsIn, unlessRefused, type Target } from '../target.ts';
+
+const words = ', ; " "" \' = + - @ ＝ ( 007 1e+5 1.00 1/2/27 sep= name iban \r\n'.split(' ');
+
+const EXPORTED =
+  HEADER +
+  payeeLines([
+    { id: '007', payee: { name: '=Acme, "BV"; +1', iban: 'NL91ABNA0417164300' } },
+    {
+      id: 'smith',
+      payee: {
+        name: "'t Huis",
+        account: { country: 'US', bank_code: '021000021', number: '0012345' },
+        address: { building: '1/2', postcode: '01234', town: 'Salem', country: 'US' },
+      },
+    },
+  ]);
+const TYPED = 'sep=;\nName;IBAN;City;Country;Notes\nMüller;NL91ABNA0417164300;Köln;DE;"two\nlines"\n';
+
+export const payeeFiles: Target = {
+  inputs: mutationsOf(
+    [
+      EXPORTED,
+      TYPED,
+      Buffer.from(TYPED, 'latin1'),
+      Buffer.from(`\ufeff${TYPED.replaceAll(';', '\t')}`, 'utf16le'),
+    ],
+    words,
+  ),
+  check(input) {
+    const sheet = unlessRefused(() => readSheet(input));
+    assertStorable(sheet);
+    const entries = (sheet?.rows ?? []).flatMap(
+      ({ cells }) =>
+        unlessRefused(() => ({ id: parsePayeeId(cells.id || 'id'), payee: payeeIn(cells) })) ?? [],
+    );
+    if (entries.length === 0) return false;
+
+    const exported = HEADER + payeeLines(entries);
+    assertNoFormula(exported);
+    const again = readSheet(Buffer.from(exported));
+    assert.deepEqual(again.problems, []);
+    const readBack = again.rows.map(({ cells }) => ({ id: cells.id, payee: payeeIn(cells) }));
+    assert.deepEqual(readBack, entries, 'An export imports as it was');
+    return true;
+  },
+};
+
+export const csvCells: Target = {
+  inputs: mutationsOf(
+    ['Acme~Invoice 7', '=1+1~ @SUM(A1)', 'a;-2~"b",\t+3', '00123~1.5e3~(12)', 'two\r\n=lines'],
+    words,
+  ),
+  check(input) {
+    // These come from the database, which holds only well-formed text.
+    const values = textsIn(Buffer.from(input.toString().replaceAll('\0', ''))).map((one) =>
+      one.toWellFormed(),
+    );
+    const columns = values.map((_, place) => String(place));
+    for (const [mark, delimiter] of [
+      ['.', ','],
+      [',', ';'],
+    ] as const) {
+      const line = csvOf(['first', ...columns], mark, (row: string[], column) =>
+        asText(row[Number(column)] ?? 'row'),
+      ).lines([values]);
+      assertNoFormula(line);
+      const rows: string[][] = parse(line, { delimiter, record_delimiter: '\r\n' });
+      assert.deepEqual(
+        rows.map((row) => row.map(withoutApostrophes)),
+        [['row', ...values.map(withoutApostrophes)]],
+      );
+      for (const cell of rows[0]!) assert.doesNotMatch(cell, /^(?:0\d+|\d{16,})$/, 'A code keeps its digits');
+    }
+    return true;
+  },
+};
+
+const withoutApostrophes = (cell: string) => cell.replaceAll("'", '');
+
+/** Under any delimiter, and whether or not the spreadsheet heeds quotation marks. */
+function assertNoFormula(file: string): void {
+  for (const cell of file.split(/[,;\t\r\n]/)) assert.doesNotMatch(cell, /^[\s"]*[=+\-@＝＋－＠]/);
+}
