@@ -3,7 +3,18 @@ import { isKnownCurrency } from '../values/currency.ts';
 import type { Money } from '../values/money.ts';
 import type { Detail, Entry } from './documents.ts';
 import { find, findAll, type Element } from './elements.ts';
-import { accountOf, codeOf, dayOf, faultAt, idOf, isDebit, lineOf, moneyOf, required } from './fields.ts';
+import {
+  accountOf,
+  codeOf,
+  dayOf,
+  faultAt,
+  idOf,
+  isDebit,
+  lineOf,
+  moneyOf,
+  required,
+  withinLimit,
+} from './fields.ts';
 import { meaningOf } from './transaction-codes.ts';
 
 const MAX_NAME_LENGTH = 140;
@@ -113,7 +124,7 @@ function chargesOf(part: Element | undefined, currency: string): Money | undefin
       const amount = find(record, 'Amt') ?? find(record, 'TtlChrgsAndTaxAmt');
       const included = find(record, 'ChrgInclInd');
       if (amount?.currency === currency && (!included || isTrue(included)))
-        minor = (minor ?? 0n) + moneyOf(amount).minor;
+        minor = withinLimit(amount, (minor ?? 0n) + moneyOf(amount).minor);
     }
   }
   return minor === undefined ? undefined : { minor, currency };

@@ -9,8 +9,8 @@ import { MAX_ID_LENGTH } from './limits.ts';
 import { damaged } from './unreadable.ts';
 
 const MAX_LINE_LENGTH = 500;
-/** As in the schemas. It also fits a bigint column. */
-const MAX_AMOUNT_DIGITS = 18;
+/** 18 digits, as in the schemas. It also fits a bigint column. */
+const MAX_MINOR = 10n ** 18n - 1n;
 const DECIMAL = /^\+?(?=\.?\d)(\d{0,40})(?:\.(\d{0,40}))?$/;
 const DATE = /^([1-9]\d{3})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])(?:$|[TZ+-])/;
 const NOT_PLAIN = /[^ -~]| {2}/;
@@ -37,8 +37,13 @@ export function moneyOf(amount: Element): Money {
   if (/[1-9]/.test(fraction.slice(places)))
     throw faultAt(amount, `an amount with more decimal places than ${currency} has`);
   const digits = whole + fraction.slice(0, places).padEnd(places, '0');
-  if (/[1-9]/.test(digits.slice(0, -MAX_AMOUNT_DIGITS))) throw faultAt(amount, 'an amount that is too large');
-  return { minor: BigInt(digits), currency };
+  return { minor: withinLimit(amount, BigInt(digits)), currency };
+}
+
+/** For an amount, or for a sum that ends with it. */
+export function withinLimit(amount: Element, minor: bigint): bigint {
+  if (minor > MAX_MINOR) throw faultAt(amount, 'an amount that is too large');
+  return minor;
 }
 
 export function isDebit(parent: Element): boolean {

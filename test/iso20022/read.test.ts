@@ -214,6 +214,10 @@ describe('refusals', () => {
     ['not a plain decimal', withEntry({ amount: '-10' })],
     ['not a plain decimal', withEntry({ amount: '' })],
     ['too large', withEntry({ amount: '9'.repeat(17) })],
+    [
+      'too large',
+      withEntry({ details: [{ charges: '9'.repeat(16) }] }).replace(/<Rcrd>.*<\/Rcrd>/, '$&'.repeat(10)),
+    ],
     ['no known currency', withEntry({ amount: '1 ABC' })],
     ['date that is not valid', withEntry({ day: '2027-02-29' })],
     ['date that is not valid', withEntry({ day: '04.01.2027' })],
