@@ -6,7 +6,8 @@ const MAX_ID_LENGTH = 70;
 const MAX_STEM_LENGTH = 60;
 
 export function parsePayeeId(typed: string): string {
-  return parseDisplayText('id', typed, MAX_ID_LENGTH).toLowerCase();
+  // Lower case first, since it can lengthen a text ("İ") or let two characters compose.
+  return parseDisplayText('id', typed.toLowerCase(), MAX_ID_LENGTH);
 }
 
 /** "Müller & Söhne" gives "muller-sohne". */
