@@ -64,14 +64,19 @@ export function csvOf<Line, Column extends string>(
  * The library's `escape_formulas` looks only at a cell's first character. A spreadsheet also skips
  * spaces, and one that expects the other delimiter starts a new cell in the middle of ours.
  */
-const BEFORE_FORMULA = /(?<=^|[,;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
+const CELL_START = /(?<=^|[,;\t\r\n])(?:[\s"]*([=+\-@＝＋－＠])|[\s"]+)/g;
 /** What a spreadsheet would turn into a number or a date, losing zeros or digits. */
 const NUMBER_LIKE = /^[\s(]*[.,]?\d[\d\s.,:/%)-]*(?:e[+-]?\d+)?$/i;
 const SAFE_INTEGER = /^[1-9]\d{0,10}$/;
 
 export function asText(value: string): string {
-  const escaped = value.replaceAll(BEFORE_FORMULA, "'");
+  const escaped = value.replaceAll(CELL_START, withoutFormula);
   return NUMBER_LIKE.test(value) && !SAFE_INTEGER.test(value) ? `'${escaped}` : escaped;
+}
+
+/** Blanks are matched even with no sign after them, or each of many line ends would search through the rest. */
+function withoutFormula(start: string, sign: string | undefined): string {
+  return sign ? `'${start.replaceAll(/[\t\r\n]/g, "$&'")}` : start;
 }
 
 export function asAmount(value: string, decimalMark: DecimalMark): string {
