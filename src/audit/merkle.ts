@@ -88,7 +88,8 @@ export function isIncluded(
   { size, root }: { size: number; root: Buffer },
 ): boolean {
   const isLeft = inclusionSpans(index, size).map(({ end }) => end <= index);
-  if (index >= size || path.length !== isLeft.length) return false;
+  if (!Number.isInteger(index) || index < 0 || index >= size) return false;
+  if (path.length !== isLeft.length) return false;
   if ([leaf, root, ...path].some(({ length }) => length !== HASH_BYTES)) return false;
   return path
     .reduce(

@@ -75,6 +75,11 @@ test('a hash of the wrong length proves nothing, though the bytes that are hashe
   expect(isIncluded(Buffer.of(), { index: 0, path: [] }, { size: 1, root: Buffer.of() })).toBe(false);
 });
 
+test.each([-1, 0.5, NaN])('no leaf is at the index %d', (index) => {
+  const leaf = leafHash(Buffer.of(1));
+  expect(isIncluded(leaf, { index, path: [] }, { size: 1, root: leaf })).toBe(false);
+});
+
 test('a tree in memory has the RFC’s root and audit paths', async () => {
   await fc.assert(
     fc.property(entries, (d) => {
