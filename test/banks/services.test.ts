@@ -72,6 +72,13 @@ test('a notice reaches operators once, as text, and changes neither the payment 
   expect(await mailTo(payer, 'corrected')).toEqual([]);
 });
 
+test('a long notice is kept, though its limit falls inside a character', async () => {
+  const { id, account } = await paid();
+  giveRelay({ notices: async () => [{ ...CORRECTION, text: `a${'𠮷'.repeat(600)}` }] });
+  await syncFromProvider(core, id);
+  expect(await exceptionsOf(account.id)).toEqual(['payee_correction']);
+});
+
 test('a notice whose webhook was lost is fetched five days after the payment', async () => {
   const { id, account } = await paid();
   giveRelay({ notices: async () => [CORRECTION] });
