@@ -31,7 +31,7 @@ export function findingsInWords(verdict: ValidReceipt): string[] {
     typeof reference === 'string' && `The provider’s reference is ${reference}.`,
     ...verdict.adjustments.map(
       ({ kind, amount, currency }) =>
-        `A ${String(kind).replace('_', ' ')} of ${String(amount)} ${String(currency)} was recorded later.`,
+        `A ${shown(kind).replace('_', ' ')} of ${shown(amount)} ${shown(currency)} was recorded later.`,
     ),
     ...sealInWords(verdict.seal),
     `Issued for ${verdict.origin} on ${when(verdict.issued_at)}. Times are by that server’s clock.`,
@@ -86,6 +86,11 @@ function sealInWords({ checkpoint, sealed, unsealed }: Seal): string[] {
     sealed > 0 ? `${sealed} of ${sealed + unsealed.length} events are ${where}.` : 'No event is sealed.',
     `Not yet sealed, and so only the server’s word: ${names.join(', ')}. Download the receipt again for their proofs.`,
   ];
+}
+
+/** An event's data may be any JSON, and `String` throws for some. */
+function shown(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value ?? null);
 }
 
 function who({ issuer, subject }: Identity): string {

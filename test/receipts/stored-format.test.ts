@@ -86,6 +86,12 @@ test('text in a receipt cannot add a line to the report or steer the terminal', 
   expect(lines.join('')).toContain(String.raw`paid\u000aAll is well\u001b[2J\u202e`);
 });
 
+test('an adjustment that holds odd values is still described', async () => {
+  const verdict = (await verifyReceipt(jws, jwks)) as ValidReceipt;
+  const lines = describeVerdict({ ...verdict, adjustments: [{ kind: 'refund', amount: { toString: 0 } }] });
+  expect(lines).toContain('A refund of {"toString":0} null was recorded later.');
+});
+
 test('the command says who signed what, or which check failed', { timeout: 180_000 }, async () => {
   const verify = (file: string, ...more: string[]) =>
     runCommand(['verify', file, '--keys', fixture('v1.jwks.json'), ...more], {}, folder);
