@@ -47,5 +47,5 @@ export function assertDay(day: string): void {
 }
 
 export function assertOneLine(text: string): void {
-  assert.doesNotMatch(text, /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/u);
+  assert.doesNotMatch(text, /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/u);
 }

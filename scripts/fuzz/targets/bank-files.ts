@@ -103,8 +103,10 @@ export const bankFileElements: Target = {
     const packed = input.length % 8 === 0 ? zipOf(0, xml) : inUtf16(xml);
     assert.deepEqual(await read(packed), pieces, 'A ZIP or another encoding holds the same');
     const entries = pieces.flatMap((piece) => (piece.kind === 'entries' ? piece.entries : []));
+    const statuses = statusesIn(parser.parse(xml));
     if (pieces.some(({ kind }) => kind === 'statement'))
-      assert.equal(entries.length, bookedIn(parser.parse(xml)), 'No booked entry is lost');
+      assert(entries.length >= statuses.filter((status) => status === 'BOOK').length, 'No entry is lost');
+    assert(entries.length <= statuses.filter((status) => status !== 'PDNG').length, 'No entry is made up');
     return true;
   },
 };
@@ -118,13 +120,11 @@ function xmlOf(tree: object): string {
   }
 }
 
-/** By another parser, and wherever they stand. */
-function bookedIn(tree: unknown): number {
-  if (typeof tree !== 'object' || tree === null) return 0;
-  const isBooked = (entry: { Sts?: unknown }) =>
-    /^[^"]*(?:"\w+":[^"]*)?"BOOK"/.test(JSON.stringify(entry.Sts));
-  const own = 'Ntry' in tree ? [tree.Ntry as object].flat().filter(isBooked).length : 0;
-  return Object.values(tree).reduce((count: number, child) => count + bookedIn(child), own);
+/** Of every entry, by another parser, and wherever it stands. */
+function statusesIn(tree: unknown): unknown[] {
+  if (typeof tree !== 'object' || tree === null) return [];
+  const entries = 'Ntry' in tree ? ([tree.Ntry].flat() as { Sts?: { Cd?: unknown } }[]) : [];
+  return [...entries.map(({ Sts }) => Sts?.Cd ?? Sts), ...Object.values(tree).flatMap(statusesIn)];
 }
 
 async function read(file: string | Uint8Array, chunkSize?: number): Promise<Piece[] | undefined> {

@@ -1,13 +1,13 @@
 // The payee file that operators import, and the cells of every export.
 import assert from 'node:assert/strict';
 import { parse } from 'csv-parse/sync';
-import { asText, csvOf } from '../../../src/console/export/formats.ts';
+import { movementsCsv, type MovementRow } from '../../../src/console/export/movements.ts';
 import { readSheet } from '../../../src/console/payees/read-csv.ts';
 import { HEADER, payeeLines } from '../../../src/console/payees/write-csv.ts';
 import { parsePayeeId } from '../../../src/payees/ids.ts';
 import { payeeIn } from '../../../src/payees/rows.ts';
 import { mutationsOf } from '../mutations.ts';
-import { assertStorable, textsIn, unlessRefused, type Target } from '../target.ts';
+import { assertStorable, unlessRefused, type Target } from '../target.ts';
 
 const words = ', ; " "" \' = + - @ ＝ ( 007 1e+5 1.00 1/2/27 sep= name iban \r\n'.split(' ');
 
@@ -62,24 +62,23 @@ export const csvCells: Target = {
   ),
   check(input) {
     // These come from the database, which holds only well-formed text.
-    const values = textsIn(Buffer.from(input.toString().replaceAll('\0', ''))).map((one) =>
-      one.toWellFormed(),
-    );
-    const columns = values.map((_, place) => String(place));
-    for (const [mark, delimiter] of [
-      ['.', ','],
-      [',', ';'],
-    ] as const) {
-      const line = csvOf(['first', ...columns], mark, (row: string[], column) =>
-        asText(row[Number(column)] ?? 'row'),
-      ).lines([values]);
-      assertNoFormula(line);
-      const rows: string[][] = parse(line, { delimiter, record_delimiter: '\r\n' });
-      assert.deepEqual(
-        rows.map((row) => row.map(withoutApostrophes)),
-        [['row', ...values.map(withoutApostrophes)]],
-      );
-      for (const cell of rows[0]!) assert.doesNotMatch(cell, /^(?:0\d+|\d{16,})$/, 'A code keeps its digits');
+    const [payee_name = '', reference = '', provider_reference = ''] = input
+      .toString()
+      .replaceAll('\0', '')
+      .split('~');
+    const texts = { payee_name, reference, provider_reference };
+    for (const mark of ['.', ','] as const) {
+      const { start, lines } = movementsCsv(mark);
+      const file = start + lines([texts as MovementRow]);
+      assertNoFormula(file);
+      const delimiter = mark === '.' ? ',' : ';';
+      const rows = parse<Record<string, string>>(file, { delimiter, bom: true, columns: true });
+      assert.equal(rows.length, 1);
+      for (const [column, text] of Object.entries(texts)) {
+        const cell = rows[0]![column]!;
+        assert.equal(withoutApostrophes(cell), withoutApostrophes(text));
+        assert.doesNotMatch(cell, /^(?:0\d+|\d{16,})$/, 'A code keeps its digits');
+      }
     }
     return true;
   },

@@ -24,6 +24,11 @@ const RECEIPTS = ['v1.jws', 'v2-run.jws', 'v2-line.jws'].map((name) => fixture(n
 const PAYLOADS = RECEIPTS.map((jws): Receipt =>
   JSON.parse(Buffer.from(jws.split('.')[1]!, 'base64url').toString()),
 );
+/** With no proofs, a server that lies can change the events too. */
+const UNSEALED = PAYLOADS.map((payload) => ({
+  ...payload,
+  events: payload.events.map((entry) => ({ ...entry, proof: null })),
+}));
 const VERDICTS = (await Promise.all(RECEIPTS.map((jws) => verifyReceipt(jws, JWKS)))) as ValidReceipt[];
 
 const words =
@@ -43,11 +48,11 @@ export const receiptBytes: Target = {
 export const receiptMembers: Target = {
   inputs: editsWith(words),
   async check(input) {
-    const [original, payload] = edited(PAYLOADS, input);
+    const [original, payload] = edited([...PAYLOADS, ...UNSEALED], input);
     const verdict = await verifyReceipt(await signReceipt(payload, SERVER_KEY), JWKS);
     describeVerdict(verdict).forEach(assertOneLine);
     if (!verdict.valid) return false;
-    const genuine = VERDICTS[PAYLOADS.indexOf(original)]!;
+    const genuine = VERDICTS.find((one) => one.terms.id === original.terms.id)!;
     if (verdict.signer) assert.deepEqual(signedIn(verdict), signedIn(genuine));
     if (verdict.seal.unsealed.length === 0) assert.deepEqual(sealedIn(verdict), sealedIn(genuine));
     return true;
