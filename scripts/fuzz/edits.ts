@@ -10,7 +10,7 @@ interface Slot {
 }
 
 const KINDS = ['set', 'extend', 'odd', 'remove', 'repeat', 'copy', 'add', 'rename'] as const;
-const ODD_VALUES = [null, true, false, 0, -1, 1.5, 2 ** 53, '', [], {}, { toString: 0 }];
+const ODD_VALUES: unknown[] = [null, true, false, 0, -1, 1.5, 2 ** 53, '', [], {}, { toString: 0 }];
 
 /** `other` chooses a second member, or else an odd value or a count. */
 type Edit = [kind: (typeof KINDS)[number], place: number, other: number, text: string];

@@ -26,7 +26,10 @@ async function judge(input: Buffer): Promise<void> {
     assert(spent < MAX_CPU_SECONDS, `${input.length} bytes took ${spent.toFixed(1)} seconds of CPU`);
   } catch (error) {
     if (!outcome.finding) end = cpuSeconds() + SHRINKING_SECONDS;
-    outcome.finding = { input: Uint8Array.from(input), error: inspect(error, { depth: 0, maxStringLength: 300 }) };
+    outcome.finding = {
+      input: Uint8Array.from(input),
+      error: inspect(error, { depth: 0, maxStringLength: 300 }),
+    };
     throw error;
   }
 }
