@@ -1,6 +1,7 @@
 // Finds the messages in an XML file, in whatever envelope, and hands their elements to a reader for each.
 import type { Piece, Statement } from './documents.ts';
 import { elementParser, type Element } from './elements.ts';
+import { faultAt } from './fields.ts';
 import { statementReader } from './statement.ts';
 import { statusReportReader } from './status-report.ts';
 import { ASK_FOR_XML, unreadable } from './unreadable.ts';
@@ -18,6 +19,7 @@ export async function* readMessages(texts: AsyncIterable<string>): AsyncGenerato
   const ready: Piece[] = [];
   let open: { message: Element; read: Reader } | undefined;
   let hasContent = false;
+  let strayEntry: Element | undefined;
 
   function give(piece: Piece): void {
     ready.push(piece);
@@ -41,6 +43,7 @@ export async function* readMessages(texts: AsyncIterable<string>): AsyncGenerato
 
   const parser = elementParser((element) => {
     open ??= messageAround(element);
+    if (!open && element.name === 'Ntry') strayEntry ??= element;
     if (!open) return true;
     const { message, read } = open;
     if (element === message) open = undefined;
@@ -53,5 +56,7 @@ export async function* readMessages(texts: AsyncIterable<string>): AsyncGenerato
   }
   parser.end();
   if (!hasContent) throw unreadable('The file is XML, but holds no statement or status report.', ASK_FOR_XML);
+  // The rest of an envelope is skipped, but an entry there may be a debit.
+  if (strayEntry) throw faultAt(strayEntry, 'an entry outside a statement');
   yield* ready;
 }

@@ -218,6 +218,7 @@ describe('refusals', () => {
       'too large',
       withEntry({ details: [{ charges: '9'.repeat(16) }] }).replace(/<Rcrd>.*<\/Rcrd>/, '$&'.repeat(10)),
     ],
+    ['entry outside a statement', simple.replace(/(<Ntry>.*<\/Ntry>)(.*)(?=<\/Document>)/, '$2$1')],
     ['no known currency', withEntry({ amount: '1 ABC' })],
     ['date that is not valid', withEntry({ day: '2027-02-29' })],
     ['date that is not valid', withEntry({ day: '04.01.2027' })],
