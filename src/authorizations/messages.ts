@@ -59,3 +59,10 @@ export const HOLD_MESSAGES: Record<Hold, string> = {
 export function moneyWhileHeld(hold: Hold): string {
   return hold === 'booked_at_bank' ? 'Money may have moved.' : 'No money has moved.';
 }
+
+/** For a record that ended as unpaid. Where operators ended it, the bank has not said so. */
+export function moneyOnceUnpaid(reason: Reason): string {
+  return reason === 'settled_as_not_paid' || reason === 'file_voided'
+    ? 'As far as the finance team knows, no money moved.'
+    : 'No money moved.';
+}

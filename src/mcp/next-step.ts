@@ -1,5 +1,5 @@
 import { waitsForLater } from '../authorizations/lifecycle.ts';
-import { HOLD_MESSAGES, moneyWhileHeld } from '../authorizations/messages.ts';
+import { HOLD_MESSAGES, moneyWhileHeld, moneyOnceUnpaid } from '../authorizations/messages.ts';
 import { moneyBackOf, type MoneyBack } from '../authorizations/money-back.ts';
 import { isFinal, type FinalStatus, type Reason, type Status } from '../authorizations/status.ts';
 import type { Authorization } from '../authorizations/tables.ts';
@@ -112,7 +112,8 @@ export function nextStep(record: Authorization): string {
   const back = moneyBackOf(record);
   if (back) return afterMoneyCameBack(back);
   if (status === 'completed') return ONCE_ENDED[reason];
-  const nothing = terms.kind === 'card_link' ? 'No money moved, and no card was linked.' : 'No money moved.';
+  const nothing =
+    terms.kind === 'card_link' ? 'No money moved, and no card was linked.' : moneyOnceUnpaid(reason);
   return `${nothing} ${ONCE_ENDED[reason]}`;
 }
 

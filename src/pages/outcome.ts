@@ -1,5 +1,5 @@
 import { MAX_FAILED_ASSERTIONS, waitsForLater } from '../authorizations/lifecycle.ts';
-import { HOLD_MESSAGES, moneyWhileHeld } from '../authorizations/messages.ts';
+import { HOLD_MESSAGES, moneyWhileHeld, moneyOnceUnpaid } from '../authorizations/messages.ts';
 import { moneyBackOf, type MoneyBack } from '../authorizations/money-back.ts';
 import type { Reason } from '../authorizations/status.ts';
 import type { Authorization } from '../authorizations/tables.ts';
@@ -160,7 +160,8 @@ export function outcomeMessage(record: Authorization): Outcome {
   if (reason === 'all_lines_ended') return say('neutral', 'This run has ended');
 
   const [title, cause, next = START_AGAIN] = STOPPED[reason];
-  const effect = terms.kind === 'card_link' ? 'No card was linked and no money moved.' : 'No money moved.';
+  const effect =
+    terms.kind === 'card_link' ? 'No card was linked and no money moved.' : moneyOnceUnpaid(reason);
   return say(
     status === 'rejected' || status === 'failed' ? 'danger' : 'neutral',
     title,

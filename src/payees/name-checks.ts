@@ -6,7 +6,7 @@ import { addSeconds, DAY_SECONDS, HOUR_SECONDS } from '../values/clock.ts';
 import { exactAccount, type BankPayee, type Payee } from './payee.ts';
 import { nameChecks } from './tables.ts';
 
-type NameResult = 'match' | 'close_match' | 'no_match' | 'not_checked';
+export type NameResult = 'match' | 'close_match' | 'no_match' | 'not_checked';
 
 export interface NameAnswer {
   result: NameResult;

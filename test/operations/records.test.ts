@@ -199,7 +199,7 @@ describe('settling by hand', () => {
   });
 
   test('as not paid stops resends from the first signature, and revokes the grant', async () => {
-    const { id, agent } = await unknownOutcome();
+    const { id, agent, person, url } = await unknownOutcome();
     const second = await propose(settle(id, 'not_paid'));
     expect(await omar.take(second)).toBe('in_flight');
     await office.reconcileLater(id);
@@ -208,6 +208,8 @@ describe('settling by hand', () => {
 
     expect(await agent.read(id)).toMatchObject({ status: 'failed', reason: 'settled_as_not_paid' });
     expect((await olga.open(`/console/authorizations/${id}`)).text).not.toContain('No money moved');
+    for (const told of [(await agent.read(id)).next_step, (await person.open(url)).text])
+      expect(told).toContain('As far as the finance team knows, no money moved.');
     expect(await payments(id)).toEqual([]);
     const revoke = office.spyOnBank('revoke');
     await revokeIfOwed(core, id);

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { asSigned, openCheckpoint } from '../../../src/audit/checkpoint.ts';
 import { isIncluded, leafHash, treeOf } from '../../../src/audit/merkle.ts';
-import { endToEndId } from '../../../src/authorizations/terms.ts';
+import { endToEndId } from '../../../src/values/ids.ts';
 import { describeVerdict, fingerprintOf, verifyOrder, verifyReceipt } from '../../../src/index.ts';
 import type { Receipt, ValidReceipt } from '../../../src/index.ts';
 import { signReceipt } from '../../../src/receipts/envelope.ts';
