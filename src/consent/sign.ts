@@ -19,7 +19,6 @@ import {
   type AssertionPrompt,
   type BadAssertion,
   type Payment,
-  type Signed,
   type SigningRequest,
 } from '../passkeys/assertion.ts';
 import { releaseRun } from '../payments/due.ts';
@@ -97,7 +96,10 @@ async function keepSignature(
   await requireRoomToSign(tx, current);
 
   const signable = await signableOf(tx, current, { shown });
-  const signed = await checkAssertion(core, tx, signingRequestOf(core, signable, current.visitor), answer);
+  const [signed, evidenceFor] = await Promise.all([
+    checkAssertion(core, tx, signingRequestOf(core, signable, current.visitor), answer),
+    evidenceOf(core, tx, current, signable),
+  ]);
   if (signed.kind === 'bad_assertion') {
     const evidence = { fault: signed.fault };
     const { record } = await transition(core, tx, current, { type: 'assertion_failed' }, { actor, evidence });
@@ -109,8 +111,11 @@ async function keepSignature(
     core.clock(),
     [current, ...signable.lines].some(lacksApproval) ? approvalSeconds : attemptSeconds,
   );
-  const evidenceFor = await evidenceOf(core, tx, current, signable, signed);
-  const causeFor = (one: Authorization): Cause => ({ actor, evidence: evidenceFor(one) });
+  const { confirmation } = signed;
+  const causeFor = (one: Authorization): Cause => ({
+    actor,
+    evidence: { confirmation, ...evidenceFor(one) },
+  });
   const { record, error } = await takeSignature(core, tx, signable, { type: 'signed', validUntil }, causeFor);
   if (error || (endsAWait(record) && record.status !== 'active')) return { kind: 'stay' };
   return { kind: 'signed', record, signed, validUntil };
@@ -152,10 +157,9 @@ async function evidenceOf(
   tx: Tx,
   record: Visited,
   { lines }: Signable,
-  { confirmation }: Signed<Terms>,
 ): Promise<(record: Authorization) => Record<string, unknown>> {
   const link =
     record.visitor.id === record.principalId ? undefined : await linkOfBrowser(tx, record.visitor.id);
   const reviewOf = await reviewAll({ ...core, db: tx }, record, lines);
-  return (one) => ({ confirmation, link_id: link?.id, warnings: reviewOf(one).warnings });
+  return (one) => ({ link_id: link?.id, warnings: reviewOf(one).warnings });
 }

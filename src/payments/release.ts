@@ -56,12 +56,6 @@ export async function release(
     const committed = await commit(core, tx, await recheckAll(core, tx, transfers, consent), stages, {
       actor,
     });
-    // The job that follows each payment after a crash.
-    await Promise.all(
-      committed.map(({ record }) =>
-        core.jobs.enqueue(tx, 'reconcile', record.id, FIRST_LOOK_UP_SECONDS, record.terms.provider),
-      ),
-    );
     const sendable = committed.map((payment) => ({ ...payment, deadline: providerDeadline(core) }));
     if (sendable.length === 0 && consent.source === 'grant')
       for (const record of records) await oweRevocation(core, tx, record);
@@ -154,7 +148,7 @@ async function recheck(
   return { kind: 'go', authority: funding };
 }
 
-/** With `processing` commits the token for a resend, or the day in the budgets. */
+/** With `processing` commit the token for a resend or the day in the budgets, and the job that follows after a crash. */
 async function commit(
   core: Core,
   tx: Tx,
@@ -188,6 +182,9 @@ async function commit(
     ),
     ...committed.flatMap(({ record, authority }) =>
       'token' in authority ? [keepFunding(tx, core.keyring, record, authority)] : [],
+    ),
+    ...committed.flatMap(({ record: { id, byFile, terms } }) =>
+      byFile ? [] : [core.jobs.enqueue(tx, 'reconcile', id, FIRST_LOOK_UP_SECONDS, terms.provider)],
     ),
   ]);
   return committed;
