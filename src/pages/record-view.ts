@@ -20,9 +20,9 @@ import { endToEndId } from '../values/ids.ts';
 import { displayMoney, type Money } from '../values/money.ts';
 import { displayTotals } from '../values/totals.ts';
 import { clientName } from './client-name.ts';
-import { personBadgeOf, type Badge } from './messages.ts';
+import { personBadgeOf, type Badge } from './badge.ts';
 
-export interface Fact {
+interface Fact {
   label: string;
   value: string;
   /** An identifier, read character by character. */

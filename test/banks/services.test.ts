@@ -73,6 +73,13 @@ test('a notice reaches operators once, as text, and changes neither the payment 
   expect(await mailTo(payer, 'corrected')).toEqual([]);
 });
 
+test('a long notice is kept, though its limit falls inside a character', async () => {
+  const { id, account } = await paid();
+  giveRelay({ notices: async () => [{ ...CORRECTION, text: `a${'𠮷'.repeat(600)}` }] });
+  await syncFromProvider(core, id);
+  expect(await exceptionsOf(account.id)).toEqual(['payee_correction']);
+});
+
 test('a notice whose webhook was lost is fetched five days after the payment', async () => {
   const { id, account } = await paid();
   giveRelay({ notices: async () => [CORRECTION] });
@@ -262,7 +269,7 @@ test('a rehearsal fails a bank that pays a repeated key again', async () => {
   const verdicts = [];
   for await (const { verdict } of rehearse({ ...stage, deadline: () => AbortSignal.timeout(20_000) }))
     verdicts.push(verdict);
-  expect(verdicts).toEqual(['held', 'held', 'held', 'FAILED', ...Array(6).fill('skipped')]);
+  expect(verdicts).toEqual(['passed', 'passed', 'passed', 'FAILED', ...Array(6).fill('skipped')]);
 });
 
 test('a rehearsal pays nothing from an account that fails its check', async () => {

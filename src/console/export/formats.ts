@@ -78,17 +78,21 @@ function csvLine(cells: readonly string[], delimiter: string): string {
  * It is not enough to look at a cell's first character. A spreadsheet also skips
  * spaces, and one that expects the other delimiter starts a new cell in the middle of ours.
  */
-const [CELL_START, FORMULA] = [/^|[,;\t\r\n]/.source, /[\s"]*[=+\-@＝＋－＠]/.source];
-const BEFORE_FORMULA = new RegExp(`(?<=${CELL_START})(?=${FORMULA})`, 'g');
-/** Hardly any text has one, and looking takes a fraction of the time that replacing nothing does. */
-const HAS_FORMULA = new RegExp(`(?:${CELL_START})${FORMULA}`);
+const CELL_START = /(?<=^|[,;\t\r\n])(?:[\s"]*([=+\-@＝＋－＠])|[\s"]+)/g;
+/** Nearly every text: one cell that starts with a letter or a digit. Seeing that is much quicker than replacing nothing. */
+const PLAIN = /^\w[^,;\t\r\n]*$/;
 /** What a spreadsheet would turn into a number or a date, losing zeros or digits. */
 const NUMBER_LIKE = /^[\s(]*[.,]?\d[\d\s.,:/%)-]*(?:e[+-]?\d+)?$/i;
 const SAFE_INTEGER = /^[1-9]\d{0,10}$/;
 
 export function asText(value: string): string {
-  const escaped = HAS_FORMULA.test(value) ? value.replaceAll(BEFORE_FORMULA, "'") : value;
+  const escaped = PLAIN.test(value) ? value : value.replaceAll(CELL_START, withoutFormula);
   return NUMBER_LIKE.test(value) && !SAFE_INTEGER.test(value) ? `'${escaped}` : escaped;
+}
+
+/** Blanks are matched even with no sign after them, or each of many line ends would search through the rest. */
+function withoutFormula(start: string, sign: string | undefined): string {
+  return sign ? `'${start.replaceAll(/[\t\r\n]/g, "$&'")}` : start;
 }
 
 export function asAmount(value: string, decimalMark: DecimalMark): string {

@@ -1,4 +1,5 @@
 import type { Core } from '../../authorizations/core.ts';
+import type { Payee } from '../../payees/payee.ts';
 import { cellsOf, FIELDS, type Cells } from '../../payees/rows.ts';
 import { searchPayees } from '../../payees/search.ts';
 import { asText, csvOf } from '../export/formats.ts';
@@ -18,16 +19,19 @@ export function fromCell(cell: string): string {
   return cell.replaceAll(GUARD, '');
 }
 
+export const HEADER = FORMAT.start;
+
+export function payeeLines(entries: { id: string; payee: Payee }[]): string {
+  return FORMAT.lines(entries.map(({ id, payee }) => cellsOf(id, payee)));
+}
+
 /** The whole directory, in pieces. Accounts at a provider are left out: only the policy file can name them. */
 export async function* directoryAsCsv({ db, policy }: Pick<Core, 'db' | 'policy'>): AsyncGenerator<string> {
-  yield FORMAT.start;
+  yield HEADER;
   let cursor: string | undefined;
   do {
     const page = await searchPayees(db, policy.payees, { cursor, limit: PAGE_SIZE });
-    const rows = page.items
-      .filter(({ payee }) => !('destination' in payee))
-      .map(({ id, payee }) => cellsOf(id, payee));
-    yield FORMAT.lines(rows);
+    yield payeeLines(page.items.filter(({ payee }) => !('destination' in payee)));
     cursor = page.nextCursor;
   } while (cursor !== undefined);
 }
