@@ -5,7 +5,7 @@ import { nameKey } from '../../../src/payees/name-key.ts';
 import { toLatin } from '../../../src/providers/bank-file/latin.ts';
 import { readingsOf } from '../../../src/search/typed-amount.ts';
 import { addDays, displayDay, parseCalendarDate } from '../../../src/values/calendar-date.ts';
-import { foldDigitsAndWidth } from '../../../src/values/card-number.ts';
+import { foldDigitsAndWidth } from '../../../src/values/digits.ts';
 import { parseDisplayText } from '../../../src/values/display-text.ts';
 import {
   externalKeyOf,
