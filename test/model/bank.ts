@@ -1,7 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Mandate, TransferOrder } from '../../src/providers/contract.ts';
+import type { OrderVerdict } from '../../src/receipts/order.ts';
 import type { Booking } from '../../src/sandbox/bank/booking.ts';
-import { openLedger, type Faults, type PaymentRequest } from '../../src/sandbox/bank/ledger.ts';
+import {
+  openLedger,
+  type Faults,
+  type PaymentRequest,
+  type PayResult,
+} from '../../src/sandbox/bank/ledger.ts';
 import type { PutOptions, SandboxStore } from '../../src/sandbox/store.ts';
 import { addSeconds, HOUR_SECONDS, secondsBetween } from '../../src/values/clock.ts';
 import { createMoneyBack } from './money-back.ts';
@@ -37,6 +43,8 @@ export function createBank(time: Time, note: (what: string) => void) {
     firstContacts,
     /** Every order to pay from the company's account, repeats too. */
     orders: [] as { order: TransferOrder; mandate: Mandate }[],
+    /** What `verifyOrder` said of each order that reached the relay's backend. */
+    verdicts: [] as { id: string; verdict: OrderVerdict }[],
     landOne,
     moneyBack: createMoneyBack(),
     bookings: () => store.list<Booking>('booking'),
@@ -45,14 +53,15 @@ export function createBank(time: Time, note: (what: string) => void) {
       grants.set(code, grant);
       return code;
     },
-    async pay(request: PaymentRequest, fault: Faults['next_payment']) {
+    async pay(request: PaymentRequest, fault: Faults['next_payment'] | 'late'): Promise<PayResult> {
+      if (fault === 'late') {
+        inFlight.push({ request, landsBy: addSeconds(time.clock(), MAX_IN_FLIGHT_SECONDS) });
+        return { answer: 'hang' };
+      }
       ledger.setFaults({ next_payment: fault });
       const result = await ledger.pay(request);
       ledger.takeFault('next_payment');
       return result;
-    },
-    delay(request: PaymentRequest) {
-      inFlight.push({ request, landsBy: addSeconds(time.clock(), MAX_IN_FLIGHT_SECONDS) });
     },
     /** Moves the clock, landing each delayed request at its last moment. */
     async passTime(seconds: number) {

@@ -6,7 +6,7 @@ import { errandsOf } from './errands.ts';
 import type { Wish } from './invoices.ts';
 import { among, type CompanyMove, type CompanyPayment } from './moves.ts';
 import { officeOf } from './office.ts';
-import { addPasskey, dropPasskey, enrolAgain } from './people.ts';
+import { addPasskey, dropPasskey, enrolAgain, type Name } from './people.ts';
 import { ACCOUNT_ID, UNLISTED_PAYEE } from './policy.ts';
 import type { World } from './world.ts';
 
@@ -29,18 +29,14 @@ export async function operateOnCompany(
 ): Promise<unknown> {
   const errands = errandsOf(world, core);
   const office = officeOf(world, core);
-  const membershipOf = async (name: Parameters<World['user']>[0]) => ({
-    principal_id: (await world.user(name)).principal.id,
+  const membershipOf = (name: Name) => ({
+    principal_id: world.user(name).principal.id,
     account_id: ACCOUNT_ID,
   });
 
   switch (move.kind) {
     case 'pay from account': {
-      const link = await errands.request(
-        await world.user(move.user),
-        move.client,
-        companyWish(move, core.clock()),
-      );
+      const link = await errands.request(world.user(move.user), move.client, companyWish(move, core.clock()));
       if (move.upTo === 'request') return undefined;
       return move.upTo === 'signature' ? errands.signAs(link) : errands.complete(link);
     }
@@ -58,19 +54,19 @@ export async function operateOnCompany(
       return record && office.asOperator({ type: move.type, authorization_id: record.id });
     }
     case 'add payer':
-      return office.asHost({ type: 'add_payer', ...(await membershipOf(move.user)) });
+      return office.asHost({ type: 'add_payer', ...membershipOf(move.user) });
     case 'remove payer':
-      await office.asOperator({ type: 'remove_payer', ...(await membershipOf(move.user)) });
-      return move.addedAgain && office.asHost({ type: 'add_payer', ...(await membershipOf(move.user)) });
+      await office.asOperator({ type: 'remove_payer', ...membershipOf(move.user) });
+      return move.addedAgain && office.asHost({ type: 'add_payer', ...membershipOf(move.user) });
     case 'recover': {
-      const user = await world.user(move.user);
+      const user = world.user(move.user);
       await office.asHost({ type: 'recover', principal_id: user.principal.id });
       if (move.user === 'ann' || move.user === 'bob') world.signers.clear();
       await enrolAgain(world.base, user);
-      return move.addedAgain && office.asHost({ type: 'add_payer', ...(await membershipOf(move.user)) });
+      return move.addedAgain && office.asHost({ type: 'add_payer', ...membershipOf(move.user) });
     }
     case 'replace passkey': {
-      const user = await world.user(move.user);
+      const user = world.user(move.user);
       const old = await addPasskey(world.base, user);
       return old && dropPasskey(core, user, old);
     }

@@ -1,5 +1,6 @@
 /// <reference lib="es2024.promise" />
 import { sql } from 'drizzle-orm';
+import postgres from 'postgres';
 import type { Db, Tx } from '../../src/db/database.ts';
 import { openPostgres } from '../../src/db/postgres.ts';
 import { prepareDatabase } from '../../src/app/prepare-database.ts';
@@ -31,7 +32,7 @@ const COMMIT_ORDER = [
   `create table model_commits (event_id bigint primary key, committed bigint, began float8, ended float8)`,
   `create function note_commit() returns trigger language plpgsql as $$
    begin
-     insert into model_commits values (new.id, nextval(pg_get_serial_sequence('audit_events', 'id')),
+     insert into model_commits values (new.id, nextval('audit_events_id_seq'),
        extract(epoch from now()), extract(epoch from clock_timestamp()));
      return null;
    end $$`,
@@ -39,40 +40,61 @@ const COMMIT_ORDER = [
      deferrable initially deferred for each row execute function note_commit()`,
 ];
 
+/** They change what a statement costs, and not what it does. The product plans its requests in the same way. */
+const SETTINGS = { plan_cache_mode: 'force_generic_plan', synchronous_commit: 'off' };
+
+/** Deleted rows slow every statement down, and autovacuum comes only once a minute. */
+const RESETS_FOR_EACH_VACUUM = 100;
+
 export async function openModelDatabase(serverUrl: string) {
-  const database = openPostgres(await createDatabase(serverUrl), MAX_OPERATIONS + 2);
+  const url = await createDatabase(serverUrl);
+  // A connection of its own, because one that turns its triggers off forgets all its plans.
+  const janitor = postgres(url, { max: 1, onnotice() {} });
+  for (const [name, value] of Object.entries(SETTINGS))
+    await janitor.unsafe(`alter database ${janitor.options.database} set ${name} = ${value}`);
+  const database = openPostgres(url, MAX_OPERATIONS + 2);
   await prepareDatabase(database, 'sandbox');
-  for (const statement of [...JOB_TABLE, ...WITNESS, ...COMMIT_ORDER]) await database.db.execute(statement);
-  await defineReset(database.db);
-  return database;
+  for (const statement of [...JOB_TABLE, ...WITNESS, ...COMMIT_ORDER]) await janitor.unsafe(statement);
+  await janitor`set session_replication_role = replica`;
+  let resets = 0;
+
+  return {
+    db: database.db,
+    keepAsStart: () => defineReset(janitor),
+    /** Invoices, freezes and sweeps span the database, so a seed replays only if it finds nothing left behind. */
+    async reset() {
+      await janitor`call model_reset()`;
+      if (++resets % RESETS_FOR_EACH_VACUUM === 0) await janitor`vacuum`;
+    },
+    async close() {
+      await Promise.all([database.close(), janitor.end()]);
+    },
+  };
 }
 
-/** Covers every table that starts empty, and turns triggers off, since they forbid deleting. */
-async function defineReset(db: Db) {
-  const tables = await db
-    .select({ name: sql<string>`quote_ident(tablename)` })
-    .from(sql`pg_tables`)
-    .where(sql`schemaname = current_schema()`);
-  const deletes: string[] = [];
+/** It puts every table back as it is now. Triggers forbid that, so it works only where they are off. */
+async function defineReset(janitor: postgres.Sql) {
+  const tables =
+    await janitor`select quote_ident(tablename) as name from pg_tables where schemaname = current_schema()`;
+  const steps: string[] = [];
+  await janitor`create schema model_start`;
   for (const { name } of tables) {
-    if ((await db.$count(sql.raw(name))) === 0) deletes.push(`delete from ${name};`);
+    const { count } = await janitor.unsafe(`create table model_start.${name} as table ${name}`);
+    steps.push(`delete from ${name};`);
+    if (count > 0) steps.push(`insert into ${name} overriding system value table model_start.${name};`);
   }
-  await db.execute(
-    `create procedure model_reset() language plpgsql set session_replication_role = replica
-     as $$ begin ${deletes.join(' ')} end $$`,
+  await janitor.unsafe(
+    `create procedure model_reset() language plpgsql as $$ begin ${steps.join(' ')} end $$`,
   );
-}
-
-/** Invoices, freezes and sweeps span the database, so a seed replays only if it finds nothing left behind. */
-export async function resetDatabase(db: Db) {
-  await db.execute('call model_reset()');
 }
 
 export async function countBlocked(db: Db): Promise<number> {
   const blocked = await db
     .select({ pid: sql`pid` })
     .from(sql`pg_stat_activity`)
-    .where(sql`datname = current_database() and wait_event_type = 'Lock' and pg_blocking_pids(pid) <> '{}'`);
+    .where(sql`datname = current_database() and wait_event_type = 'Lock' and pg_blocking_pids(pid) <> '{}'`)
+    .prepare('blocked')
+    .execute();
   return blocked.length;
 }
 

@@ -38,7 +38,9 @@ function readEvents(db: Db) {
     })
     .from(auditEvents)
     .innerJoin(modelCommits, eq(modelCommits.eventId, auditEvents.id))
-    .orderBy(auditEvents.id);
+    .orderBy(auditEvents.id)
+    .prepare('events')
+    .execute();
 }
 
 /** What `audit verify` says of the records. */
@@ -52,12 +54,14 @@ async function auditRecords(db: Db) {
 /** Both sides' books, once a schedule has settled. */
 export async function readEvidence({ db, bank, users, wishes, editions }: World) {
   const people = new Map([...users.values()].map((user) => [user.principal.id, user]));
-  const records = await db.select().from(authorizations);
+  const records = await db.select().from(authorizations).prepare('records').execute();
   const allEvents = await readEvents(db);
   const writes = await db
     .select({ ...getTableColumns(modelWrites), transaction: transactionOf(modelWrites) })
     .from(modelWrites)
-    .orderBy(modelWrites.position);
+    .orderBy(modelWrites.position)
+    .prepare('writes')
+    .execute();
   const { payments: allPayments } = await bank.ledger.list();
   const bookings = await bank.bookings();
   const granted = new Set([...bank.grants.values()].map(({ authorizationId }) => authorizationId));
@@ -88,6 +92,7 @@ export async function readEvidence({ db, bank, users, wishes, editions }: World)
       writes: writes.filter(({ authorizationId }) => authorizationId === record.id),
       payments,
       orders: bank.orders.filter(({ order }) => order.authorizationId === record.id),
+      verdicts: bank.verdicts.filter(({ id }) => id === record.id).map(({ verdict }) => verdict),
       cents: centsOf(payments[0]?.amount ?? '0'),
       /** Rejected ones too. */
       bookings: bookings.filter(({ instruction }) => instruction.identifier === record.id),
@@ -110,7 +115,7 @@ export async function readEvidence({ db, bank, users, wishes, editions }: World)
     events: allEvents,
     auditFindings: await auditRecords(db),
     editions,
-    linkable: (['ann', 'bob'] as const).flatMap((name) => users.get(name)?.principal.id ?? []),
+    linkable: (['ann', 'bob'] as const).map((name) => users.get(name)!.principal.id),
   };
 }
 

@@ -10,6 +10,7 @@ export interface FileOrder {
   currency: string;
   payer: string;
   payee: string;
+  day: string;
 }
 
 export interface Booked extends FileOrder {
@@ -39,6 +40,7 @@ export function ordersIn(xml: string): FileOrder[] {
         .map((transfer) => ({
           batchId: textOf(batch, '<PmtInfId>'),
           payer: textOf(batch, '<DbtrAcct>.*?<IBAN>'),
+          day: textOf(batch, '<ReqdExctnDt>(?:\\s*<Dt>)?'),
           endToEndId: textOf(transfer, '<EndToEndId>'),
           amount: textOf(transfer, '<InstdAmt[^>]*>'),
           currency: textOf(transfer, 'Ccy="'),

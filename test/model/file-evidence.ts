@@ -54,8 +54,10 @@ export type FileEvidence = Awaited<ReturnType<typeof readFileEvidence>>;
 export type FileHistory = FileEvidence['histories'][number];
 
 export function* fileStatesIn({ histories, doubles }: FileEvidence): Generator<string> {
-  for (const { record, isBookedLate, returns, movements } of histories) {
+  for (const { record, signatures, isBookedLate, returns, movements } of histories) {
     if (record.fileId) yield `in a file, then ${record.reason ?? 'flagged'}`;
+    else if (signatures.length > 0 && record.reason && !record.isRun)
+      yield `kept from a file: ${record.reason}`;
     if (isBookedLate) yield 'booked after its file was voided';
     if (returns > 0) yield 'returned by statement';
     if (movements.some(({ id }) => id.includes('-'))) yield 'paid by a batch booking';

@@ -33,7 +33,13 @@ const OF_EVERY_RECORD_BY_FILE = [
   ...Object.values(signatures),
   ...Object.values(runs),
   record.oneEventForEachWrite,
+  company.signedByAPayer,
+  nothingSentWhileFrozen,
 ];
+
+export const JUDGEMENTS = [...OF_EVERY_RECORD, ...OF_EVERY_PAYMENT, ...OF_EVERY_RECORD_BY_FILE].map(
+  ({ name }) => name,
+);
 
 /** The first failure of each judgement that broke, so that one cannot hide another. */
 export class Verdict extends AggregateError {

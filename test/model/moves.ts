@@ -2,12 +2,13 @@ import * as fc from 'fast-check';
 import { DAY_SECONDS, HOUR_SECONDS, MINUTE_SECONDS } from '../../src/values/clock.ts';
 import { SPELLING_NAMES } from './invoices.ts';
 import { WAYS_BACK } from './money-back.ts';
-import { EDITIONS } from './policy.ts';
+import { EDITIONS, type AccountProvider } from './policy.ts';
 import { PAY_FAULTS } from './provider.ts';
 import type { Boundary, Stop } from './scheduler.ts';
 
 const MAX_MOVES = 38;
 const MAX_ROUNDS = 6;
+const MAX_ROUNDS_OF_FILES = 3;
 
 /** The first is what a failing schedule shrinks towards. Repeats make a value likelier. */
 const oneOf = fc.constantFrom;
@@ -284,8 +285,8 @@ const roundOfRuns = fc.tuple(
 
 /** Small and signed, to a payee that needs no address, so that most of them get into a file. */
 const payByFile = fc
-  .tuple(payFromAccount, oneOf(1, 2, 3, 4))
-  .map(([payment, amount]) => ({ ...payment, amount, user: 'ann', payee: 'acme', upTo: 'end' }) as Move);
+  .tuple(payFromAccount, oneOf(1, 2, 3, 4), oneOf('ann', 'ann', 'bob'))
+  .map(([payment, amount, name]) => ({ ...payment, amount, user: name, payee: 'acme', upTo: 'end' }) as Move);
 
 /** Its invoices are asked for again, and somebody still has a copy. */
 const voidedAndReplaced = fc
@@ -298,28 +299,52 @@ const voidedAndReplaced = fc
     { ...second, pick: 1 },
   ]);
 
+/** A payer is frozen or removed while a file is made, and can pay again afterwards. */
+const stoppedDuringFile = fc
+  .tuple(oneOf('ann', 'bob'), fc.boolean(), stopAmong(2), makeFile)
+  .map(([name, isFreeze, stop, making]): Move[] => [
+    isFreeze
+      ? { kind: 'freeze', what: name, stop }
+      : { kind: 'remove payer', user: name, addedAgain: true, stop },
+    making,
+    { kind: 'resume', pick: 0, fate: 'go', stop: undefined },
+    { kind: 'unfreeze', pick: 0, stop: undefined },
+  ]);
+
 const roundOfFiles = fc.tuple(
   fc.array(fc.oneof(payByFile, payByFile, payByFile, requestRun), {
     minLength: 1,
     maxLength: 4,
     size: 'max',
   }),
+  fc.oneof({ weight: 4, arbitrary: fc.constant<Move[]>([]) }, { weight: 1, arbitrary: stoppedDuringFile }),
   fc.array(makeFile, { minLength: 1, maxLength: 2 }),
   fc.oneof(fc.tuple(uploadFile), fc.tuple(uploadFile, uploadFile), voidedAndReplaced),
   upTo(8, importFile, importFile, importFile, atTheBank, atTheBank, meanwhile, voidFile, askAgain),
 );
 
-/** The last twenty of every 220 seeds. */
-export const paysByFile = (seed: number) => (seed - 1) % 220 >= 200;
-
-const schedulesOf = (one: fc.Arbitrary<Move[][]>) =>
-  fc.array(one, { maxLength: MAX_ROUNDS, size: 'max' }).map((rounds) => rounds.flat(2));
-
-/** Of six other seeds, two are about single payments from the company's account, and one is about runs. */
-export function schedulesFor(seed: number): fc.Arbitrary<Move[]> {
-  if (paysByFile(seed))
-    return fc.noBias(fc.array(roundOfFiles, { minLength: 1, maxLength: 3 }).map((rounds) => rounds.flat(2)));
-  if (seed % 3 === 0) return fc.noBias(schedulesOf(round));
-  if (seed % 6 === 1) return fc.noBias(schedulesOf(roundOfRuns));
-  return fc.noBias(fc.array(generalMove, { maxLength: MAX_MOVES, size: 'max' }));
+export interface Schedule {
+  /** Of the company's account. */
+  provider: AccountProvider;
+  moves: Move[];
 }
+
+const inRounds = (one: fc.Arbitrary<Move[][]>, minLength: number, maxLength: number) =>
+  fc.array(one, { minLength, maxLength, size: 'max' }).map((rounds) => rounds.flat(2));
+
+const kind = (weight: number, provider: fc.Arbitrary<AccountProvider>, moves: fc.Arbitrary<Move[]>) => ({
+  weight,
+  arbitrary: fc.record({ provider, moves }, { noNullPrototype: true }),
+});
+
+const byApi = oneOf<AccountProvider>('relay', 'relay', 'rail');
+
+/** People's own payments, the company's single payments, its runs and its files. */
+export const schedule: fc.Arbitrary<Schedule> = fc.noBias(
+  fc.oneof(
+    kind(9, oneOf('rail'), upTo(MAX_MOVES, generalMove)),
+    kind(6, byApi, inRounds(round, 0, MAX_ROUNDS)),
+    kind(3, byApi, inRounds(roundOfRuns, 0, MAX_ROUNDS)),
+    kind(2, oneOf('bank-file'), inRounds(roundOfFiles, 1, MAX_ROUNDS_OF_FILES)),
+  ),
+);

@@ -4,6 +4,7 @@ import { act, actAsHost, promptAction } from '../../src/operations/act.ts';
 import type { Action } from '../../src/operations/actions.ts';
 import { acceptLink, promptLinkAcceptance } from '../../src/operations/link.ts';
 import { allFreezes } from '../../src/policy/freezes.ts';
+import { sendNotice } from './backend.ts';
 import type { Entry } from './money-back.ts';
 import { partnerOf, type Name } from './people.ts';
 import type { World } from './world.ts';
@@ -15,7 +16,7 @@ export function officeOf(world: World, core: Core) {
   const asHost = (action: Action) => actAsHost(core, 'model', { action, note });
 
   async function asOperator(action: Action, name: Name = 'olga') {
-    const { session, passkey } = await world.user(name);
+    const { session, passkey } = world.user(name);
     const { nonce, options } = await promptAction(core, session, { action, note });
     await act(core, session, { action, note }, { nonce, credential: passkey.assert(options) });
   }
@@ -23,7 +24,7 @@ export function officeOf(world: World, core: Core) {
   async function freeze(what: 'all' | 'assistant' | 'capped' | Name) {
     if (what === 'all') return asOperator({ type: 'freeze_all' });
     if (what === 'assistant' || what === 'capped') return asHost({ type: 'freeze_client', client_id: what });
-    return asOperator({ type: 'freeze_person', principal_id: (await world.user(what)).principal.id });
+    return asOperator({ type: 'freeze_person', principal_id: world.user(what).principal.id });
   }
 
   /** Ordered by whom they name: ids are random, and linked identities are frozen at the same instant. */
@@ -36,30 +37,33 @@ export function officeOf(world: World, core: Core) {
   }
 
   async function offerLink(browser: Name) {
-    const { issuer, subject } = (await world.user(partnerOf(browser))).principal;
-    const { id } = (await world.user(browser)).principal;
+    const { issuer, subject } = world.user(partnerOf(browser)).principal;
+    const { id } = world.user(browser).principal;
     await asHost({ type: 'link', principal_id: id, agent_issuer: issuer, agent_subject: subject });
   }
 
   async function accept(name: Name) {
-    const browser = await world.user(name);
+    const browser = world.user(name);
     const { nonce, options } = await promptLinkAcceptance(core, browser.principal);
     await acceptLink(core, browser.principal, { nonce, credential: browser.passkey.assert(options) });
     world.signers.set(partnerOf(name), browser);
   }
 
   async function revokeLink() {
-    await asHost({ type: 'revoke_link', principal_id: (await world.user('ann')).principal.id });
+    await asHost({ type: 'revoke_link', principal_id: world.user('ann').principal.id });
     world.signers.clear();
   }
 
   async function report({ authorizationId, kind, cents, reference, via }: Entry) {
-    if (via === 'operator') {
+    const isRelays = world.bank.verdicts.some(({ id }) => id === authorizationId);
+    // A backend can tell only of returns.
+    if (via === 'operator' || (isRelays && kind !== 'return')) {
       const amount = (cents / 100).toFixed(2);
       return asOperator({ type: 'adjust', authorization_id: authorizationId, kind, amount, reference });
     }
     // As after a webhook that came twice: one job runs now, and the other when the schedule says.
-    await core.jobs.enqueue(core.db, 'look-up', authorizationId, 0);
+    if (isRelays) await sendNotice(core, authorizationId);
+    else await core.jobs.enqueue(core.db, 'look-up', authorizationId, 0);
     return HANDLERS['look-up'](core, authorizationId);
   }
 

@@ -28,7 +28,7 @@ export async function operate(world: World, core: Core, move: Opening): Promise<
     case 'request and decide':
     case 'link card and pay':
     case 'request and pay': {
-      const user = await world.user(move.user);
+      const user = world.user(move.user);
       if (move.kind === 'link card and pay') await errands.linkCard(user);
       const link = await errands.request(user, move.client, {
         amount: move.amount,
@@ -61,7 +61,7 @@ export async function operate(world: World, core: Core, move: Opening): Promise<
     case 'money back and pay again':
       return moneyBackAndPayAgain(world, core, move);
     case 'link card':
-      return errands.linkCard(await world.user(move.user));
+      return errands.linkCard(world.user(move.user));
     case 'unlink card': {
       const card = among(world.cards, move.pick);
       return card && unlinkCard(core, card.user.principal.id, card.id, personActor(card.user.principal));
@@ -70,10 +70,9 @@ export async function operate(world: World, core: Core, move: Opening): Promise<
       const link = among(world.links, move.pick);
       if (!link) return undefined;
       const { name } = link.user;
-      if (move.by === 'partner') return errands.signAs(link, { visitor: await world.user(partnerOf(name)) });
-      if (move.by === 'stranger')
-        return errands.signAs(link, { visitor: await world.user(strangerTo(name)) });
-      if (move.by === 'other key') return errands.signAs(link, { keyOf: await world.user(strangerTo(name)) });
+      if (move.by === 'partner') return errands.signAs(link, { visitor: world.user(partnerOf(name)) });
+      if (move.by === 'stranger') return errands.signAs(link, { visitor: world.user(strangerTo(name)) });
+      if (move.by === 'other key') return errands.signAs(link, { keyOf: world.user(strangerTo(name)) });
       return errands.signAs(link, { visitor: link.user, otherTerms: move.by === 'other terms' });
     }
     case 'return': {
@@ -87,7 +86,7 @@ export async function operate(world: World, core: Core, move: Opening): Promise<
       const redirect = among(world.redirects, move.pick);
       if (!redirect) return undefined;
       // Always from a stranger's account, so that a crossing that got through shows in the books.
-      const approver = await world.user(strangerTo(redirect.link.user.name));
+      const approver = world.user(strangerTo(redirect.link.user.name));
       const browser = {
         stranger: { signedIn: approver, hasCookie: false },
         nobody: { hasCookie: false },
@@ -125,7 +124,7 @@ export async function operate(world: World, core: Core, move: Opening): Promise<
         ['bob', 'muster'],
       ] as const) {
         const wish = { amount: move.amount, currency: 'EUR', payeeId };
-        await errands.complete(await errands.request(await world.user(name), 'assistant', wish));
+        await errands.complete(await errands.request(world.user(name), 'assistant', wish));
       }
       return undefined;
     case 'accept link':

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Core } from '../../src/authorizations/core.ts';
 import { stopAllThatLostASignature } from '../../src/authorizations/signatures.ts';
 import { principalOf, type Principal } from '../../src/identity/principal.ts';
@@ -17,7 +16,8 @@ import { createAuthenticator } from '../support/authenticator.ts';
  * the rule against one's own business stops them. They also begin as payers. Cat has no role, and olga never
  * asks for a payment.
  */
-export type Name = 'ann' | 'bob' | 'cat' | 'olga';
+export const NAMES = ['ann', 'bob', 'cat', 'olga'] as const;
+export type Name = (typeof NAMES)[number];
 
 export const strangerTo = (name: Name): Name => (name === 'cat' ? 'ann' : 'cat');
 export const partnerOf = (name: Name): Name => (name === 'ann' ? 'bob' : 'ann');
@@ -35,7 +35,7 @@ export interface User {
 }
 
 export async function enrol(core: Core, name: Name): Promise<User> {
-  const principal = principalOf('https://identity.example', randomUUID());
+  const principal = principalOf('https://identity.example', name);
   const session = await signIn(core, name, principal);
   const passkey = await register(core, session, await promptFirstPasskey(core, session));
   return { name, principal, session, passkey, passkeys: [passkey] };

@@ -1,19 +1,20 @@
-import type { Db } from '../../src/db/database.ts';
 import { sweep } from '../../src/jobs/handlers.ts';
 import { DAY_SECONDS, HOUR_SECONDS, secondsBetween } from '../../src/values/clock.ts';
 import { Refusal } from '../../src/values/refusal.ts';
+import { takeOverFetch } from './backend.ts';
 import { dayAt, daysAfter, midnightOf } from './calendar.ts';
-import { countBlocked, MAX_OPERATIONS, resetDatabase } from './database.ts';
+import { countBlocked, MAX_OPERATIONS } from './database.ts';
 import { readEvidence } from './evidence.ts';
 import { fileStatesIn, readFileEvidence } from './file-evidence.ts';
 import { importDocument } from './files.ts';
 import { takeOverIds } from './ids.ts';
 import { dueJobs, runJob } from './jobs.ts';
 import { judge, judgeFiles } from './judge.ts';
-import type { Move, MoveOf } from './moves.ts';
+import type { Move, MoveOf, Schedule } from './moves.ts';
 import { operate } from './operations.ts';
 import { statesIn } from './reached.ts';
 import { createGate, createScheduler, InjectedError, type Stop } from './scheduler.ts';
+import type { Stage } from './stage.ts';
 import { takeOverTime } from './time.ts';
 import { createWorld, type World } from './world.ts';
 
@@ -24,16 +25,14 @@ const SETTLING_SECONDS = [30, 3 * HOUR_SECONDS, ...[1, 1, 1, 6].map((days) => da
 const INSTANT_SECONDS = 0.001;
 
 /** Plays one schedule, lets everything settle, and throws if a guarantee broke. */
-export async function play(
-  db: Db,
-  moves: Move[],
-  note: (what: string) => void,
-  byFile = false,
-): Promise<void> {
+export async function play(stage: Stage, { provider, moves }: Schedule, note: (what: string) => void) {
+  await stage.reset();
+  const byFile = provider === 'bank-file';
   const time = takeOverTime();
   const releaseIds = takeOverIds();
-  const world = createWorld(db, time, note, byFile);
-  const scheduler = createScheduler(() => countBlocked(db), note);
+  const world = createWorld(stage, provider, time, note);
+  const releaseFetch = takeOverFetch(world);
+  const scheduler = createScheduler(() => countBlocked(stage.db), note);
 
   function excuse(error: unknown) {
     if (error instanceof Refusal) return note(`refused: ${error.code}`);
@@ -67,7 +66,6 @@ export async function play(
   }
 
   try {
-    await resetDatabase(db);
     for (const move of moves) {
       await world.bank.passTime(Math.max(secondsBefore(move, world.clock()), INSTANT_SECONDS));
       if (move.kind === 'pass time') continue;
@@ -86,6 +84,7 @@ export async function play(
   } finally {
     time.release();
     releaseIds();
+    releaseFetch();
   }
 
   const errors = [...scheduler.errors, ...world.loggedErrors];

@@ -1,4 +1,5 @@
 import { parsePolicy } from '../../src/policy/file.ts';
+import type { Policy } from '../../src/policy/policy.ts';
 import { ZONE } from './calendar.ts';
 
 /** In whole units, and tight enough that a few transfers reach each. The thresholds differ, so shares matter. */
@@ -24,6 +25,9 @@ export const ACCOUNTS = {
 export type Edition = keyof typeof ACCOUNTS;
 export const EDITIONS = Object.keys(ACCOUNTS) as Edition[];
 
+/** `rail` is a stand-in for a bank's own API, which can also turn an order away and tell of refunds. */
+export type AccountProvider = 'relay' | 'rail' | 'bank-file';
+
 export const UNLISTED_PAYEE = { name: 'Example Hosting Ltd', iban: 'GB29NWBK60161331926819' };
 
 const eachCurrency = (caps: (limits: (typeof LIMITS)[Currency]) => object) =>
@@ -43,25 +47,23 @@ payees:
   muster: { name: Muster Beispiel AG, iban: CH9300762011623852957 }
 `;
 
-const accountSection = ({ iban, perDay, per30Days }: typeof usual, provider = 'rail') => `
+const accountSection = ({ iban, perDay, per30Days }: typeof usual, provider: AccountProvider) => `
 accounts:
   ${ACCOUNT_ID}:
     name: Main account
     provider: ${provider}
+    holder: Example GmbH
     iban: ${iban}
     time_zone: ${ZONE}
     currencies: { EUR: { per_24_hours: ${perDay}, per_30_days: ${per30Days} } }
 `;
 
-/** For the schedules that pay by file, which leave the account as it is. */
-export const FILE_POLICY = parsePolicy(
-  `${POLICY}${accountSection({ ...usual, perDay: 500, per30Days: 500 }, 'bank-file')}    holder: Example GmbH\n`,
-  'the model’s policy',
-);
+const parsed = new Map<string, Policy>();
 
-export const POLICIES = new Map(
-  EDITIONS.map((edition) => {
-    const account = ACCOUNTS[edition];
-    return [edition, parsePolicy(POLICY + (account ? accountSection(account) : ''), 'the model’s policy')];
-  }),
-);
+/** An account that pays by file has room for many payments, and its schedules leave it as it is. */
+export function policyOf(provider: AccountProvider, edition: Edition): Policy {
+  const account = provider === 'bank-file' ? { ...usual, perDay: 500, per30Days: 500 } : ACCOUNTS[edition];
+  const text = POLICY + (account ? accountSection(account, provider) : '');
+  if (!parsed.has(text)) parsed.set(text, parsePolicy(text, 'the model’s policy'));
+  return parsed.get(text)!;
+}

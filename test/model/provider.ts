@@ -5,6 +5,7 @@ import { readPayment } from '../../src/providers/oauth-bank/payment-state.ts';
 import { PAYMENT_FAULTS } from '../../src/sandbox/bank/ledger.ts';
 import { KEY_LIFETIME_SECONDS } from '../../src/sandbox/bank/ledger.ts';
 import type { Clock } from '../../src/values/clock.ts';
+import { relayTo } from './backend.ts';
 import type { Bank, Grant } from './bank.ts';
 import { LIMITS } from './policy.ts';
 import type { Call, Gate } from './scheduler.ts';
@@ -23,8 +24,13 @@ export interface Weather {
   widerGrant?: boolean;
 }
 
-/** Both kinds of adapter without their HTTP and OAuth, and with a gate on both sides of each call. */
-export function gatedProviders(bank: Bank, clock: Clock, gate: Gate, weather: Weather): [Provider, Rail] {
+/** The real relay, and both kinds of adapter without their HTTP and OAuth. Each call has a gate on both sides. */
+export function gatedProviders(
+  bank: Bank,
+  clock: Clock,
+  gate: Gate,
+  weather: Weather,
+): [Provider, Rail, Rail] {
   function call<Result>(name: Call, authorizationId: string, work: () => Promise<Result>) {
     return gate.inTurn(async () => {
       await gate.pass(`before ${name}`);
@@ -42,10 +48,6 @@ export function gatedProviders(bank: Bank, clock: Clock, gate: Gate, weather: We
       const instruction = instructionFor(order);
       const key = `${order.authorizationId}:pay`;
       const request = { key, grantedFor, payer, payerLast4: CARD.last4, instruction };
-      if (weather.pay === 'late') {
-        bank.delay(request);
-        throw new Error('The deadline passed');
-      }
       const result = await bank.pay(request, weather.pay);
       if (result.answer === 'payment') return readPayment(result.payment, instruction);
       if (result.answer === 'error' || result.answer === 'hang') throw new Error('No usable answer');
@@ -98,5 +100,17 @@ export function gatedProviders(bank: Bank, clock: Clock, gate: Gate, weather: We
     },
   };
 
-  return [withConsent, rail];
+  const real = relayTo(weather);
+  const relay: Rail = {
+    ...real,
+    pay(order, mandate, deadline) {
+      bank.orders.push({ order, mandate });
+      return call('pay', order.authorizationId, () => real.pay(order, mandate, deadline));
+    },
+    lookUp: (order, deadline) => call('look-up', order.authorizationId, () => real.lookUp(order, deadline)),
+    adjustments: (order, deadline) =>
+      call('adjustments', order.authorizationId, () => real.adjustments!(order, deadline)),
+  };
+
+  return [withConsent, rail, relay];
 }

@@ -29,6 +29,7 @@ export function* statesIn(evidence: Evidence): Generator<string> {
   for (const history of evidence.paid) {
     yield* waysPaid(history, evidence);
     if (history.orders.length > 0) for (const way of waysFromAccount(history)) yield `account paid ${way}`;
+    if (history.verdicts.length > 0) yield* waysByRelay(history);
   }
 }
 
@@ -62,6 +63,13 @@ function* waysFromAccount({ record, wish, events, requested, released, approvals
   if (by?.name === 'cat') yield 'for a payer who was added';
   const { passkey_id } = signatures.at(-1)!.event.data.confirmation as { passkey_id: string };
   if (passkey_id !== by?.passkeys[0]?.id) yield 'with a new passkey';
+}
+
+function* waysByRelay({ record, approvals, cameBack }: History) {
+  yield record.runId ? 'relay paid a line' : 'relay paid a transfer';
+  if (approvals.length > 0) yield 'relay paid after approval';
+  if (record.sends > 1) yield 'relay paid after a resend';
+  if (cameBack.some(({ recorded }) => recorded.actor.kind === 'system')) yield 'relay told of a return';
 }
 
 function* waysPaid({ record, wish, debt, released, approvals, signatures }: History, evidence: Evidence) {

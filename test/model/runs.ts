@@ -37,7 +37,7 @@ export async function operateOnRun(world: World, core: Core, move: RunMove): Pro
 }
 
 async function request(world: World, core: Core, move: MoveOf<'request run'>): Promise<Run> {
-  const user = await world.user(move.user);
+  const user = world.user(move.user);
   const caller = { principal: user.principal, clientId: move.client };
   // The reference tells which line a wish became.
   const wishes: Wish[] = move.lines.map((line, place) => ({

@@ -1,10 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { openModelDatabase } from './database.ts';
 import { explore, type Reached } from './explore.ts';
+import { openStage } from './stage.ts';
 
 /** Fixed, so that a red build is the change's doing. `npm run schedules` tries new ones. */
-const SEEDS = Array.from({ length: 200 }, (_, index) => index + 1);
-const FILE_SEEDS = Array.from({ length: 16 }, (_, index) => index + 201);
+const SEEDS = Array.from({ length: 220 }, (_, index) => index + 1);
 
 /** A set that stopped reaching these would pass without showing anything. */
 const MUST_REACH = [
@@ -87,9 +86,13 @@ const MUST_REACH = [
   'run partly paid, and a line dropped_by_person',
   'run partly paid, and a line frozen',
   'run partly paid, and a line rejected_by_approver',
-];
-
-const FILES_MUST_REACH = [
+  'relay paid a transfer',
+  'relay paid a line',
+  'relay paid after approval',
+  'relay paid after a resend',
+  'relay told of a return',
+  'kept from a file: frozen',
+  'kept from a file: payer_removed',
   'in a file, then paid',
   'in a file, then payee_account_invalid',
   'in a file, then file_voided',
@@ -99,23 +102,12 @@ const FILES_MUST_REACH = [
   'booked after its file was voided',
   'invoice paid twice, and marked',
   'refused: file_booked',
-  'refused: already_requested',
-  'crash before commit',
-  'crash after commit',
 ];
 
-async function missedBy(seeds: number[], states: string[]) {
-  const database = await openModelDatabase(process.env.TEST_POSTGRES_URL!);
-  onTestFinished(() => database.close());
-  const reached: Reached = {};
-  for (const seed of seeds) await explore(database.db, seed, reached);
-  return states.filter((what) => !reached[what]);
-}
-
 test('money moves once for each invoice, as signed and approved, and within budget, on every schedule', async () => {
-  expect(await missedBy(SEEDS, MUST_REACH)).toEqual([]);
-}, 300_000);
-
-test('by file, a payment leaves once, and is told as the bank’s files show it, in whatever order they come', async () => {
-  expect(await missedBy(FILE_SEEDS, FILES_MUST_REACH)).toEqual([]);
-}, 300_000);
+  const stage = await openStage(process.env.TEST_POSTGRES_URL!);
+  onTestFinished(() => stage.close());
+  const reached: Reached = {};
+  for (const seed of SEEDS) await explore(stage, seed, reached);
+  expect(MUST_REACH.filter((what) => !reached[what])).toEqual([]);
+}, 600_000);

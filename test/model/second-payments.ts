@@ -30,7 +30,7 @@ export async function payInvoiceAgain(world: World, core: Core, move: MoveOf<'pa
   if (!wish?.invoice) return;
   const errands = errandsOf(world, core);
   const again = copyOf({ ...wish, invoice: { ...wish.invoice, instalment: move.instalment } }, move.spelling);
-  await errands.complete(await errands.request(await world.user(move.user), 'assistant', again));
+  await errands.complete(await errands.request(world.user(move.user), 'assistant', again));
 }
 
 export async function moneyBack(world: World, core: Core, move: MoveOf<'money back'>) {
@@ -49,7 +49,7 @@ export async function moneyBackAndPayAgain(
 
   await payment.comeBack(move.way);
   if (move.reversed === 'before asking') await payment.comeBack('reversal');
-  const link = await errands.request(await world.user(move.user), 'assistant', again);
+  const link = await errands.request(world.user(move.user), 'assistant', again);
   if (move.reversed === 'before signing') await payment.comeBack('reversal');
   await errands.complete(link);
   if (move.reversed === 'after paying') await payment.comeBack('reversal');

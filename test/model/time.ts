@@ -1,8 +1,10 @@
 import { addSeconds } from '../../src/values/clock.ts';
 
+export const START = new Date('2030-01-01T00:00:00Z');
+
 /** A clock that moves only when told. Until `release`, provider deadlines run by it too. */
 export function takeOverTime() {
-  let now = new Date('2030-01-01T00:00:00Z');
+  let now = START;
   let deadlines: { at: Date; controller: AbortController }[] = [];
   const realTimeout = AbortSignal.timeout.bind(AbortSignal);
 

@@ -62,7 +62,11 @@ export async function relayRoutes(
   });
 }
 
-function instructionOf({ id, end_to_end_id, terms: { amount, currency, payee } }: RelayOrder): Instruction {
+export function instructionOf({
+  id,
+  end_to_end_id,
+  terms: { amount, currency, payee },
+}: RelayOrder): Instruction {
   const { name, iban = '', account } = payee;
   return {
     identifier: id,
@@ -75,7 +79,7 @@ function instructionOf({ id, end_to_end_id, terms: { amount, currency, payee } }
   };
 }
 
-function answerOf(payment: Payment): object {
+export function answerOf(payment: Payment): object {
   const { identifier, instructedAmount, creditorAccount: to, transactionStatus, statusReason = '' } = payment;
   return {
     id: identifier,

@@ -50,8 +50,8 @@ export function heldForACauseUntilResumed(history: History, evidence: Evidence) 
 }
 
 /** From the signature on without a break, at each send. Goes by what operators did, not by the table of payers. */
-export function signedByAPayer({ orders, events, signatures, released }: History, evidence: Evidence) {
-  if (orders.length === 0) return;
+export function signedByAPayer({ record, events, signatures, released }: History, evidence: Evidence) {
+  if (!record.sourceAccountId || !released) return;
   const { event: signed, by } = signatures.at(-1)!;
   for (const step of events.filter((event) => event === released || event.type === 'resent')) {
     const last = evidence.events.findLast((event) => {

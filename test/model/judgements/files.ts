@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { dayAt } from '../calendar.ts';
 import type { FileEvidence, FileHistory } from '../file-evidence.ts';
 
 export function inOneFileEver({ record, files, released }: FileHistory) {
@@ -29,6 +30,13 @@ export function debitedOnceAsSigned({ record: { terms }, debits }: FileHistory) 
       [amount, currency, payer, payee],
       [terms.amount, terms.currency, terms.from_account?.iban, terms.payee.iban],
     );
+  }
+}
+
+export function orderedForItsDay({ wish, debits, released }: FileHistory) {
+  for (const { day } of debits) {
+    const earliest = [wish?.executeOn ?? '', dayAt(released!.at)].toSorted().at(-1)!;
+    assert.ok(day >= earliest, 'a file orders a payment for too early a day');
   }
 }
 

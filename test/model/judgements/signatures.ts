@@ -6,7 +6,7 @@ import type { Event, Evidence, History } from '../evidence.ts';
 import type { User } from '../people.ts';
 import { termsSignedIn } from '../signed-terms.ts';
 import { actedThroughLink, everLinked } from '../timeline.ts';
-import { ORIGIN } from '../world.ts';
+import { ORIGIN } from '../stage.ts';
 
 const USER_VERIFIED = 0x04;
 const sha256 = (data: string | Buffer) => createHash('sha256').update(data).digest();
@@ -71,7 +71,7 @@ export function noRemovedPasskeyCounts(
   }
 }
 
-/** What a backend would check is what was verified above. */
+/** What a rail is given is what was verified above. */
 export function mandateIsTheSigned({ record, orders, signatures, approvals }: History) {
   const signatureIn = (signings: History['signatures']) =>
     (signings.at(-1)?.event.data.confirmation as Confirmation | undefined)?.signature;
@@ -81,6 +81,19 @@ export function mandateIsTheSigned({ record, orders, signatures, approvals }: Hi
       [record.terms, signatureIn(signatures), signatureIn(approvals)],
     );
     assert.equal(mandate.confirmation.signer.subject, signatures.at(-1)?.by?.principal.subject);
+  }
+}
+
+/** As the order arrived, and by the backend's own list of passkeys. */
+export function backendAcceptsEveryOrder({ record, verdicts, bookings, signatures, approvals }: History) {
+  if (record.terms.provider === 'relay')
+    assert.ok(verdicts.length >= bookings.length, 'a payment went past the backend');
+  for (const verdict of verdicts) {
+    assert.ok(verdict.valid, `the backend would refuse an order: ${verdict.valid || verdict.message}`);
+    assert.deepEqual(
+      [verdict.payer, verdict.approver],
+      [signatures.at(-1)?.by?.name, approvals.at(-1)?.by?.name ?? null],
+    );
   }
 }
 
