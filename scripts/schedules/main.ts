@@ -36,7 +36,7 @@ const faults = FAULTS.filter(({ name }) => name.toLowerCase().includes(words));
 if (words && !values.faults) refuse(`"${words}" is no option. For a number of schedules, use --runs.`);
 if (faults.length === 0) refuse(`No fault matches "${words}".`);
 
-const server = await startPostgres();
+const server = await startPostgres({ bySocket: true });
 try {
   const [runs, firstSeed, workers] = [Number(values.runs), Number(values.seed), Number(values.workers)];
   const series = { serverUrl: server.url, runs, firstSeed, workers };

@@ -1,5 +1,6 @@
 /// <reference lib="es2024.promise" />
 import { sql } from 'drizzle-orm';
+import { PostgresJsSession } from 'drizzle-orm/postgres-js';
 import postgres from 'postgres';
 import type { Db, Tx } from '../../src/db/database.ts';
 import { openPostgres } from '../../src/db/postgres.ts';
@@ -46,6 +47,16 @@ const SETTINGS = { plan_cache_mode: 'force_generic_plan', synchronous_commit: 'o
 /** Deleted rows slow every statement down, and autovacuum comes only once a minute. */
 const RESETS_FOR_EACH_VACUUM = 100;
 
+/** Drizzle prepares only a statement that has a name. A sweep's would be parsed and planned twice a schedule. */
+function prepareEveryStatement() {
+  const session = PostgresJsSession.prototype;
+  // oxlint-disable-next-line typescript/unbound-method
+  const { prepareQuery } = session;
+  session.prepareQuery = function (query, fields, _name, ...rest) {
+    return prepareQuery.call(this, query, fields, '', ...rest);
+  };
+}
+
 export async function openModelDatabase(serverUrl: string) {
   const url = await createDatabase(serverUrl);
   // A connection of its own, because one that turns its triggers off forgets all its plans.
@@ -56,6 +67,7 @@ export async function openModelDatabase(serverUrl: string) {
   await prepareDatabase(database, 'sandbox');
   for (const statement of [...JOB_TABLE, ...WITNESS, ...COMMIT_ORDER]) await janitor.unsafe(statement);
   await janitor`set session_replication_role = replica`;
+  prepareEveryStatement();
   let resets = 0;
 
   return {
@@ -92,9 +104,7 @@ export async function countBlocked(db: Db): Promise<number> {
   const blocked = await db
     .select({ pid: sql`pid` })
     .from(sql`pg_stat_activity`)
-    .where(sql`datname = current_database() and wait_event_type = 'Lock' and pg_blocking_pids(pid) <> '{}'`)
-    .prepare('blocked')
-    .execute();
+    .where(sql`datname = current_database() and wait_event_type = 'Lock' and pg_blocking_pids(pid) <> '{}'`);
   return blocked.length;
 }
 

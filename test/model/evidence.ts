@@ -38,9 +38,7 @@ function readEvents(db: Db) {
     })
     .from(auditEvents)
     .innerJoin(modelCommits, eq(modelCommits.eventId, auditEvents.id))
-    .orderBy(auditEvents.id)
-    .prepare('events')
-    .execute();
+    .orderBy(auditEvents.id);
 }
 
 /** What `audit verify` says of the records. */
@@ -54,14 +52,12 @@ async function auditRecords(db: Db) {
 /** Both sides' books, once a schedule has settled. */
 export async function readEvidence({ db, bank, users, wishes, editions }: World) {
   const people = new Map([...users.values()].map((user) => [user.principal.id, user]));
-  const records = await db.select().from(authorizations).prepare('records').execute();
+  const records = await db.select().from(authorizations);
   const allEvents = await readEvents(db);
   const writes = await db
     .select({ ...getTableColumns(modelWrites), transaction: transactionOf(modelWrites) })
     .from(modelWrites)
-    .orderBy(modelWrites.position)
-    .prepare('writes')
-    .execute();
+    .orderBy(modelWrites.position);
   const { payments: allPayments } = await bank.ledger.list();
   const bookings = await bank.bookings();
   const granted = new Set([...bank.grants.values()].map(({ authorizationId }) => authorizationId));

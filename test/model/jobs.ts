@@ -27,18 +27,18 @@ export function createJobs(clock: Clock): Jobs {
   return {
     async enqueue(db, name, authorizationId, delaySeconds) {
       const job = { name, authorizationId, dueAt: addSeconds(clock(), delaySeconds), started: false };
-      await db.insert(jobs).values(job).onConflictDoNothing().prepare('enqueue').execute();
+      await db.insert(jobs).values(job).onConflictDoNothing();
     },
   };
 }
 
 export function dueJobs(db: Db, now: Date) {
-  return db.select().from(jobs).where(lte(jobs.dueAt, now)).orderBy(jobs.id).prepare('due_jobs').execute();
+  return db.select().from(jobs).where(lte(jobs.dueAt, now)).orderBy(jobs.id);
 }
 
 /** A job stays due until a run of it ends well, so it is retried, and may run twice at once. */
 export async function runJob(core: Core, { id, name, authorizationId }: typeof jobs.$inferSelect) {
-  await core.db.update(jobs).set({ started: true }).where(eq(jobs.id, id)).prepare('start_job').execute();
+  await core.db.update(jobs).set({ started: true }).where(eq(jobs.id, id));
   await HANDLERS[name](core, authorizationId);
-  await core.db.delete(jobs).where(eq(jobs.id, id)).prepare('end_job').execute();
+  await core.db.delete(jobs).where(eq(jobs.id, id));
 }

@@ -260,8 +260,35 @@ export type MoveOf<Kind extends Move['kind']> = Extract<Move, { kind: Kind }>;
 const upTo = (maxLength: number, ...moves: fc.Arbitrary<Move>[]) =>
   fc.array(fc.oneof(...moves), { maxLength, size: 'max' });
 
+const seldom = (moves: fc.Arbitrary<Move[]>) =>
+  fc.oneof({ weight: 5, arbitrary: fc.constant<Move[]>([]) }, { weight: 1, arbitrary: moves });
+
+/** Its payer is frozen or removed, and a payment's way out comes before that work is done. Then they can pay again. */
+const stoppedBefore = (payment: fc.Arbitrary<MoveOf<'pay from account'>>, wayOut: fc.Arbitrary<Move>) =>
+  fc
+    .tuple(
+      payment,
+      oneOf(false, false, true),
+      oneOf<Boundary>('after commit', 'before commit'),
+      oneOf<Stop['fate']>('wait', 'crash'),
+      wayOut,
+    )
+    .map(([paying, isRemoved, at, fate, leaving]): Move[] => {
+      const stop = { at, skip: 0, fate };
+      return [
+        { ...paying, inDays: 1, stop: undefined },
+        isRemoved
+          ? { kind: 'remove payer', user: paying.user, addedAgain: true, stop }
+          : { kind: 'freeze', what: paying.user, stop },
+        leaving,
+        { kind: 'resume', pick: 0, fate: 'go', stop: undefined },
+        { kind: 'unfreeze', pick: 0, stop: undefined },
+      ];
+    });
+
 /** Payments are signed, things change, a day comes, and operators decide. Loose moves would seldom meet so. */
 const round = fc.tuple(
+  seldom(stoppedBefore(payFromAccount, release)),
   upTo(5, payFromAccount),
   upTo(4, change, change, generalMove, generalMove, decideOnScheduled),
   upTo(2, release),
@@ -286,7 +313,10 @@ const roundOfRuns = fc.tuple(
 /** Small and signed, to a payee that needs no address, so that most of them get into a file. */
 const payByFile = fc
   .tuple(payFromAccount, oneOf(1, 2, 3, 4), oneOf('ann', 'ann', 'bob'))
-  .map(([payment, amount, name]) => ({ ...payment, amount, user: name, payee: 'acme', upTo: 'end' }) as Move);
+  .map(
+    ([payment, amount, name]) =>
+      ({ ...payment, amount, user: name, payee: 'acme', upTo: 'end' }) as typeof payment,
+  );
 
 /** Its invoices are asked for again, and somebody still has a copy. */
 const voidedAndReplaced = fc
@@ -299,25 +329,13 @@ const voidedAndReplaced = fc
     { ...second, pick: 1 },
   ]);
 
-/** A payer is frozen or removed while a file is made, and can pay again afterwards. */
-const stoppedDuringFile = fc
-  .tuple(oneOf('ann', 'bob'), fc.boolean(), stopAmong(2), makeFile)
-  .map(([name, isFreeze, stop, making]): Move[] => [
-    isFreeze
-      ? { kind: 'freeze', what: name, stop }
-      : { kind: 'remove payer', user: name, addedAgain: true, stop },
-    making,
-    { kind: 'resume', pick: 0, fate: 'go', stop: undefined },
-    { kind: 'unfreeze', pick: 0, stop: undefined },
-  ]);
-
 const roundOfFiles = fc.tuple(
   fc.array(fc.oneof(payByFile, payByFile, payByFile, requestRun), {
     minLength: 1,
     maxLength: 4,
     size: 'max',
   }),
-  fc.oneof({ weight: 4, arbitrary: fc.constant<Move[]>([]) }, { weight: 1, arbitrary: stoppedDuringFile }),
+  seldom(stoppedBefore(payByFile, makeFile)),
   fc.array(makeFile, { minLength: 1, maxLength: 2 }),
   fc.oneof(fc.tuple(uploadFile), fc.tuple(uploadFile, uploadFile), voidedAndReplaced),
   upTo(8, importFile, importFile, importFile, atTheBank, atTheBank, meanwhile, voidFile, askAgain),

@@ -28,6 +28,8 @@ export interface PostgresServer {
 interface PostgresOptions {
   /** Without it, the server skips fsync. */
   durable?: boolean;
+  /** Its URL names a Unix socket, which costs less than TCP. */
+  bySocket?: boolean;
   /** Turns on TLS, with this folder's fullchain.pem, key.pem and ca.pem, and a Unix socket. */
   certificates?: string;
   /** The URL of a primary to copy and follow. */
@@ -37,6 +39,7 @@ interface PostgresOptions {
 /** Starts a throwaway server on loopback. */
 export async function startPostgres({
   durable = false,
+  bySocket = false,
   certificates,
   standbyOf,
 }: PostgresOptions = {}): Promise<PostgresServer> {
@@ -84,6 +87,7 @@ export async function startPostgres({
     else await run('initdb', ...signIn, '--encoding=UTF8', '--locale=C', '--no-sync');
     const configuration = join(folder, 'data', 'postgresql.conf');
     await appendFile(configuration, settings(port, durable));
+    if (bySocket) await appendFile(configuration, `unix_socket_directories = '${folder}'\n`);
     if (certificates) {
       for (const name of ['fullchain.pem', 'key.pem', 'ca.pem'])
         await place(`data/${name}`, await readFile(join(certificates, name)));
@@ -97,7 +101,7 @@ export async function startPostgres({
   }
 
   return {
-    url: `postgres://postgres:${password}@127.0.0.1:${port}/postgres`,
+    url: `postgres://postgres:${password}@127.0.0.1:${port}/postgres${bySocket ? `?host=${folder}&port=${port}` : ''}`,
     restart: (mode = 'fast') => halt(mode).then(start),
     folder,
     halt: (mode = 'fast') => halt(mode),
