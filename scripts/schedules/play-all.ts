@@ -29,7 +29,8 @@ export async function playAll(series: Series): Promise<boolean> {
     if (failure) {
       // A race may not come again on a replay, so the first of each kind is shown in full.
       const isNew = failure.broken.some((judgement) => !seedsByJudgement.has(judgement));
-      console.log(isNew ? failure.details : `Seed ${seed} failed: ${failure.broken.join(', ')}`);
+      console.log(`Seed ${seed} failed: ${failure.broken.join(', ')}`);
+      if (isNew) console.log(failure.details);
       for (const judgement of failure.broken) addTo(seedsByJudgement, judgement, seed);
       failed += 1;
     }
@@ -41,6 +42,8 @@ export async function playAll(series: Series): Promise<boolean> {
   console.log(`\n${failed || 'No schedule'} of ${runs} broke a guarantee (${elapsed()}).`);
   for (const [judgement, seeds] of seedsByJudgement)
     showCount(seeds.length, `${judgement}: seeds ${seeds.toSorted((a, b) => a - b).join(', ')}`);
+  if (failed > 0 && runs > 1)
+    console.log('Replay and shrink one with: npm run schedules -- --seed N --runs 1');
   return failed === 0;
 }
 

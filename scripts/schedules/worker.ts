@@ -29,7 +29,11 @@ async function outcomeOf(seed: number): Promise<Outcome> {
     let cause = error;
     while (cause instanceof Error && !(cause instanceof Verdict)) cause = cause.cause;
     if (!(cause instanceof Verdict)) throw error;
-    return { seed, reached, failure: { broken: cause.broken, details: inspect(error, { depth: 6 }) } };
+    return {
+      seed,
+      reached,
+      failure: { broken: cause.broken, details: inspect(shrink ? error : cause, { depth: 6 }) },
+    };
   }
 }
 

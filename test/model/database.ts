@@ -105,7 +105,9 @@ export async function countBlocked(db: Db): Promise<number> {
   const blocked = await db
     .select({ pid: sql`pid` })
     .from(sql`pg_stat_activity`)
-    .where(sql`datname = current_database() and wait_event_type = 'Lock' and wait_event <> 'object' and pg_blocking_pids(pid) <> '{}'`);
+    .where(
+      sql`datname = current_database() and wait_event_type = 'Lock' and wait_event <> 'object' and pg_blocking_pids(pid) <> '{}'`,
+    );
   return blocked.length;
 }
 

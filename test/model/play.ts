@@ -13,7 +13,7 @@ import { judge, judgeFiles } from './judge.ts';
 import type { Move, MoveOf, Schedule } from './moves.ts';
 import { operate } from './operations.ts';
 import { statesIn } from './reached.ts';
-import { createGate, createScheduler, InjectedError, type Stop } from './scheduler.ts';
+import { createGate, createScheduler, isOfTheSchedule, type Stop } from './scheduler.ts';
 import type { Stage } from './stage.ts';
 import { takeOverTime } from './time.ts';
 import { createWorld, type World } from './world.ts';
@@ -36,8 +36,7 @@ export async function play(stage: Stage, { provider, moves }: Schedule, note: (w
 
   function excuse(error: unknown) {
     if (error instanceof Refusal) return note(`refused: ${error.code}`);
-    const isRetried = error instanceof Error && error.message === 'The revocation is still owed';
-    if (!isRetried && !(error instanceof InjectedError)) throw error;
+    if (!isOfTheSchedule(error)) throw error;
   }
 
   async function start(move: Parameters<typeof operate>[2], stop?: Stop) {

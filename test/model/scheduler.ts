@@ -33,7 +33,12 @@ export function createGate(pass: Gate['pass'] = async () => {}): Gate {
   };
 }
 
-export class InjectedError extends Error {}
+class InjectedError extends Error {}
+
+/** An error that a stop causes, after which the job is tried again. A call that waited may outlast its deadline. */
+export const isOfTheSchedule = (error: unknown) =>
+  error instanceof InjectedError ||
+  (error instanceof Error && /^The revocation is still owed$|: the deadline passed$/.test(error.message));
 
 interface Operation {
   stop: Stop | undefined;

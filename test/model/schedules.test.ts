@@ -1,5 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { explore, type Reached } from './explore.ts';
+import type { Move } from './moves.ts';
+import { play } from './play.ts';
 import { openStage } from './stage.ts';
 
 /** Fixed, so that a red build is the change's doing. `npm run schedules` tries new ones. */
@@ -111,3 +113,18 @@ test('money moves once for each invoice, as signed and approved, and within budg
   for (const seed of SEEDS) await explore(stage, seed, reached);
   expect(MUST_REACH.filter((what) => !reached[what])).toEqual([]);
 }, 600_000);
+
+test('a look-up at the relay that outlasts its deadline is made again, and the return is recorded', async () => {
+  const stage = await openStage(process.env.TEST_POSTGRES_URL!);
+  onTestFinished(() => stage.close());
+  const payment = { user: 'ann', client: 'assistant', amount: 10, payee: 'acme', upTo: 'end', weather: {} };
+  const stop = { at: 'before adjustments', skip: 0, fate: 'wait' };
+  const moves = [
+    { kind: 'pay from account', ...payment },
+    { kind: 'money back', pick: 0, way: 'return', via: 'provider', stop },
+    { kind: 'pass time', seconds: 60 },
+  ] as Move[];
+  const reached: string[] = [];
+  await play(stage, { provider: 'relay', moves }, (what) => reached.push(what));
+  expect(reached).toContain('relay told of a return');
+});

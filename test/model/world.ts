@@ -9,7 +9,7 @@ import type { Wish } from './invoices.ts';
 import type { Name, User } from './people.ts';
 import { policyOf, type AccountProvider, type Edition } from './policy.ts';
 import { gatedProviders, type Weather } from './provider.ts';
-import { InjectedError, type Gate } from './scheduler.ts';
+import { isOfTheSchedule, type Gate } from './scheduler.ts';
 import { coreOn, type Stage } from './stage.ts';
 import type { Time } from './time.ts';
 
@@ -39,13 +39,12 @@ export function createWorld(
   /** The release job logs what goes wrong with one payment, and goes on to the next. */
   const loggedErrors: unknown[] = [];
   function error({ err }: { err?: unknown }) {
-    if (err && !(err instanceof InjectedError || err instanceof Refusal)) loggedErrors.push(err);
+    if (err && !(isOfTheSchedule(err) || err instanceof Refusal)) loggedErrors.push(err);
   }
   const base = coreOn(db, time.clock, error);
 
   return {
     db,
-    provider,
     /** For steps that no schedule interrupts. */
     base,
     editions,
