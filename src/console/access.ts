@@ -4,7 +4,7 @@ import { sessionOf, type Site } from '../pages/site.ts';
 import { Refusal } from '../values/refusal.ts';
 
 /** Runs before every route of the console. What an operator may then do is for `act` to say. */
-export async function admitOperator(
+export async function requireOperator(
   site: Site,
   request: FastifyRequest,
   reply: FastifyReply,
@@ -15,7 +15,7 @@ export async function admitOperator(
     const next = request.url
       .replace(/^\/console\/export\.\w+/, '/console/authorizations')
       .replace(/^(\/console\/files\/[^/]+)\/.*/, '$1')
-      .replace('/payees/export.csv', '/payees');
+      .replace(/\/export\.\w+/, '');
     return sendToSignIn(site, request, reply, { next, forceLogin: false });
   }
   if (sessionOf(request).role) return undefined;

@@ -5,7 +5,7 @@ import { summaryOfRun } from '../authorizations/run-summary.ts';
 import type { Tally } from '../authorizations/runs.ts';
 import type { Status } from '../authorizations/status.ts';
 import type { Authorization } from '../authorizations/tables.ts';
-import { endToEndId, moneyOf, totalsIn, type TransferTerms, type Terms } from '../authorizations/terms.ts';
+import { moneyOf, totalsIn, type TransferTerms, type Terms } from '../authorizations/terms.ts';
 import type { CardSummary } from '../cards/cards.ts';
 import type { AgentClient } from '../identity/clients.ts';
 import { displayAddress } from '../payees/address.ts';
@@ -16,12 +16,13 @@ import { findFileRail } from '../providers/choose.ts';
 import { displayDay } from '../values/calendar-date.ts';
 import { counted } from '../values/counted.ts';
 import { minorDigits } from '../values/currency.ts';
+import { endToEndId } from '../values/ids.ts';
 import { displayMoney, type Money } from '../values/money.ts';
 import { displayTotals } from '../values/totals.ts';
 import { clientName } from './client-name.ts';
-import { personBadgeOf, type Badge } from './messages.ts';
+import { personBadgeOf, type Badge } from './badge.ts';
 
-export interface Fact {
+interface Fact {
   label: string;
   value: string;
   /** An identifier, read character by character. */

@@ -1,7 +1,7 @@
 import type { Core } from '../../authorizations/core.ts';
 import { findImport, type BankImport } from '../../books/uploads.ts';
 import type { Db } from '../../db/database.ts';
-import type { Badge } from '../../pages/messages.ts';
+import type { Badge } from '../../pages/badge.ts';
 import { displayTime } from '../../pages/record-view.ts';
 import { isId } from '../../values/ids.ts';
 import { Refusal } from '../../values/refusal.ts';
@@ -26,7 +26,7 @@ export function importBadgeOf({ summary, failure }: BankImport): Badge {
 export async function importPageView(core: Core, id: string): Promise<object> {
   const upload = await requireImport(core.db, id);
   const { accountId, name, digest, signedAt, signedBy, summary, failure, progress, total } = upload;
-  const names = await loadNames(core, [signedBy && 'principalId' in signedBy && signedBy.principalId]);
+  const names = await loadNames(core, [signedBy]);
   return {
     ...booksLinks(accountId),
     accountHref: accountPath(accountId),
