@@ -22,7 +22,7 @@ export interface Setup {
 }
 
 export interface Trial {
-  verdict: 'held' | 'FAILED' | 'skipped';
+  verdict: 'passed' | 'FAILED' | 'skipped';
   claim: string;
   why?: string;
 }
@@ -60,7 +60,7 @@ export async function* rehearse(setup: Setup): AsyncGenerator<Trial> {
 
 function attempt(claim: string, work: () => Promise<void>): Promise<Trial> {
   return work().then(
-    () => ({ verdict: 'held', claim }),
+    () => ({ verdict: 'passed', claim }),
     (error: Error) => ({ verdict: 'FAILED', claim, why: error.message }),
   );
 }
