@@ -88,6 +88,7 @@ export async function readEvidence({ db, bank, users, wishes, editions }: World)
       writes: writes.filter(({ authorizationId }) => authorizationId === record.id),
       payments,
       orders: bank.orders.filter(({ order }) => order.authorizationId === record.id),
+      verdicts: bank.verdicts.filter(({ id }) => id === record.id).map(({ verdict }) => verdict),
       cents: centsOf(payments[0]?.amount ?? '0'),
       /** Rejected ones too. */
       bookings: bookings.filter(({ instruction }) => instruction.identifier === record.id),
@@ -110,7 +111,7 @@ export async function readEvidence({ db, bank, users, wishes, editions }: World)
     events: allEvents,
     auditFindings: await auditRecords(db),
     editions,
-    linkable: (['ann', 'bob'] as const).flatMap((name) => users.get(name)?.principal.id ?? []),
+    linkable: (['ann', 'bob'] as const).map((name) => users.get(name)!.principal.id),
   };
 }
 
