@@ -13,14 +13,15 @@ import type { TakeRoom } from './room.ts';
 export type Obstacle =
   { kind: 'stop'; reason: StopReason } | { kind: 'hold'; hold: Hold } | { kind: 'unsigned' };
 
+export type Setting = Pick<Core, 'policy' | 'providers' | 'clock'>;
+
 /** What the release asks of a company payment, which may have been signed months ago, besides what it asks of all. */
 export function accountObstacle(
-  core: Core,
+  { policy, providers, clock }: Setting,
   facts: ReleaseFacts,
   from: SourceAccount,
   takeRoom: TakeRoom,
 ): Obstacle | undefined {
-  const { policy } = core;
   const { record, listing, isSignedByPayer, isApproverFrozen, mandate } = facts;
   const { payee, provider } = record.terms;
   if (!isSignedByPayer) return { kind: 'stop', reason: 'payer_removed' };
@@ -29,7 +30,7 @@ export function accountObstacle(
   if (
     account?.provider !== provider ||
     !isSameSource(account.source, from) ||
-    !findAnyRail(core.providers, provider)
+    !findAnyRail(providers, provider)
   )
     return { kind: 'hold', hold: 'account_changed' };
   if (
@@ -40,10 +41,10 @@ export function accountObstacle(
   if (isApproverFrozen) return { kind: 'hold', hold: 'approver_frozen' };
   if (facts.isInVoidedFile) return { kind: 'hold', hold: 'in_voided_file' };
   if (facts.isOnStatement) return { kind: 'hold', hold: 'booked_at_bank' };
-  if (isOverdue(record, core.clock())) return { kind: 'hold', hold: 'overdue' };
+  if (isOverdue(record, clock())) return { kind: 'hold', hold: 'overdue' };
   // Not every rail checks for itself. A row that was put here unsigned stays unsent, and is held once it is overdue.
   if (!mandate || !isSigned(mandate)) return { kind: 'unsigned' };
-  return takeRoom(record, account) ? undefined : { kind: 'hold', hold: 'over_limit' };
+  return takeRoom(facts, account) ? undefined : { kind: 'hold', hold: 'over_limit' };
 }
 
 /** A new name or zone leaves it the same account. Another number or way to pay does not. */

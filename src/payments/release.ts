@@ -1,39 +1,25 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SYSTEM, type Actor } from '../audit/events.ts';
 import { providerDeadline, pauseOf, type Core } from '../authorizations/core.ts';
-import { cardFunding, keepFunding } from '../authorizations/funding.ts';
+import { keepFunding } from '../authorizations/funding.ts';
 import { isDue } from '../authorizations/lifecycle.ts';
 import { oweRevocation } from '../authorizations/revoke.ts';
 import { transitionAll, withAuthorizations, type Step, type Cause } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
-import { isTransfer, type Terms, type Transfer } from '../authorizations/terms.ts';
+import { isTransfer, type Transfer } from '../authorizations/terms.ts';
 import type { Tx } from '../db/database.ts';
-import type { Signed } from '../passkeys/assertion.ts';
-import { hasMovedAway } from '../payees/directory.ts';
-import { isAllowedPayee } from '../policy/directory.ts';
 import type { Funding, Mandate } from '../providers/contract.ts';
 import { renewBudgetClaims } from '../requests/budgets.ts';
-import { doubledBy } from '../requests/duplicates.ts';
 import { groupBy } from '../values/groups.ts';
-import { accountObstacle, type Obstacle } from './account-checks.ts';
-import { loadReleaseFacts, type ReleaseFacts } from './release-facts.ts';
-import { loadRoom, type TakeRoom } from './room.ts';
+import { loadReleaseFacts, loadRoom } from './release-facts.ts';
 import { FIRST_LOOK_UP_SECONDS, send, type Sendable } from './send.ts';
-
-/** What lets a transfer go: the grant from the provider's page, or for a linked card the signature itself. */
-export type Consent =
-  | { source: 'grant'; token: string }
-  | { source: 'card'; proof: Signed<Terms> }
-  /** A company payment's is in the log: only signatures make a record `scheduled`. */
-  | { source: 'account' };
+import { verdictsOn, type Consent, type Verdict } from './verdict.ts';
 
 export type Released =
   /** One for each payment: it resolves once the provider has answered or its deadline has passed. Nobody has to wait. */
   | { kind: 'sending'; answered: Promise<void>[] }
   /** Nothing was sent. The record says where it stands. */
   | { kind: 'stay' };
-
-type Verdict = { kind: 'go'; authority: Funding | Mandate } | Obstacle;
 
 /**
  * Step 4, the one way out and the point of no return. It checks everything again and commits `processing`, for
@@ -108,50 +94,17 @@ async function recheckAll(
   const verdicts = new Map<Transfer, Verdict>();
   if (records.length === 0) return verdicts;
   const all = await loadReleaseFacts(core, tx, records);
-  const takeRoom = await loadRoom(core, tx, all);
-  const going = new Set<string>();
-  for (const facts of all) {
-    const verdict = await recheck(core, tx, facts, consent, { takeRoom, going });
-    verdicts.set(facts.record, verdict);
+  for (const [record, verdict] of verdictsOn(core, all, consent, await loadRoom(core, tx, all))) {
+    verdicts.set(record, verdict);
     // A file's thousands of signatures must not keep pages waiting.
     if (verdicts.size % 100 === 0) await nextTurn();
-    if (verdict.kind === 'go') going.add(facts.record.id);
     if (verdict.kind === 'unsigned')
       core.log.error(
-        { authorizationId: facts.record.id },
+        { authorizationId: record.id },
         'a payment’s signatures do not cover it, so it is not sent',
       );
   }
   return verdicts;
-}
-
-async function recheck(
-  core: Core,
-  tx: Tx,
-  facts: ReleaseFacts,
-  consent: Consent,
-  { takeRoom, going }: { takeRoom: TakeRoom; going: ReadonlySet<string> },
-): Promise<Verdict> {
-  const { record, listing, mandate } = facts;
-  const { card, payee, from_account: from } = record.terms;
-  if (facts.isFrozen) return { kind: 'stop', reason: 'frozen' };
-  if (facts.hasLostASignature) return { kind: 'stop', reason: 'passkey_removed' };
-  if (doubledBy(record, facts.related, going).length > 0)
-    return { kind: 'stop', reason: 'invoice_already_paid' };
-  if (hasMovedAway(listing, payee, record.createdAt))
-    return { kind: 'stop', reason: 'payee_account_changed' };
-  if (from)
-    return (
-      accountObstacle(core, facts, from, takeRoom) ??
-      (mandate ? { kind: 'go', authority: mandate } : { kind: 'unsigned' })
-    );
-
-  const fromCard = card ? await cardFunding(core, tx, record) : undefined;
-  const funding = consent.source === 'grant' ? consent : fromCard;
-  if (!funding || (card && !fromCard)) return { kind: 'stop', reason: 'card_unusable' };
-
-  if (!isAllowedPayee(core.policy, payee, listing)) return { kind: 'stop', reason: 'payee_not_allowed' };
-  return { kind: 'go', authority: funding };
 }
 
 /** With `processing` commits the token for a resend, or the day in the budgets. */
