@@ -8,6 +8,10 @@ export default {
   mutate: [
     'src/authorizations/lifecycle.ts',
     'src/requests/duplicates.ts',
+    'src/authorizations/money-back.ts',
+    'src/payees/name-key.ts',
+    'src/payments/{verdict,account-checks,room}.ts',
+    'src/books/{match,split}.ts',
     'src/values/{money,currency,currency-marks,invoice-number}.ts',
     'src/policy/{limits,directory,duration}.ts',
   ],

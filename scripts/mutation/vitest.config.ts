@@ -6,7 +6,9 @@ export default defineConfig({
     include: [
       'test/authorizations/lifecycle.test.ts',
       'test/requests/duplicates.test.ts',
-      'test/values/{money,currency,invoice-number}.test.ts',
+      'test/payments/{verdict,room}.test.ts',
+      'test/books/{match,split}.test.ts',
+      'test/values/{money,currency,invoice-number,payee}.test.ts',
       'test/policy/{limits,directory,duration}.test.ts',
     ],
     isolate: false,

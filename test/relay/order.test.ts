@@ -1,50 +1,11 @@
-import { generateKeyPairSync, hash, sign, type KeyObject } from 'node:crypto';
 import { calculateJwkThumbprint } from 'jose';
 import { describe, expect, test } from 'vitest';
 import { coveringLines } from '../../src/authorizations/run-terms.ts';
-import { fingerprintOf, verifyOrder, type Trusted } from '../../src/index.ts';
-import { canonicalDigest } from '../../src/values/digest.ts';
-import { newId, newSecret } from '../../src/values/ids.ts';
+import { verifyOrder, type Trusted } from '../../src/index.ts';
+import { newId } from '../../src/values/ids.ts';
+import { KEY_TYPES, newPasskey, ORIGIN, type Algorithm } from './passkey.ts';
 
-const ORIGIN = 'https://pay.example';
 const NOW = new Date('2027-03-10T12:00:00Z');
-
-const KEY_TYPES = {
-  ES256: () => generateKeyPairSync('ec', { namedCurve: 'P-256' }),
-  EdDSA: () => generateKeyPairSync('ed25519'),
-  RS256: () => generateKeyPairSync('rsa', { modulusLength: 2048 }),
-};
-type Algorithm = keyof typeof KEY_TYPES;
-
-function newPasskey(alg: Algorithm = 'ES256') {
-  const { publicKey, privateKey } = KEY_TYPES[alg]();
-  const jwkOf = (key: KeyObject) => ({ ...(key.export({ format: 'jwk' }) as Record<string, string>), alg });
-  return {
-    jwk: jwkOf(publicKey),
-    privateJwk: jwkOf(privateKey),
-    fingerprint: fingerprintOf(jwkOf(publicKey)),
-    sign(purpose: string, terms: object, origin = ORIGIN, more: object = {}) {
-      const nonce = newSecret();
-      const challenge = canonicalDigest({ purpose, nonce, terms }).toString('base64url');
-      const clientData = Buffer.from(JSON.stringify({ type: 'webauthn.get', challenge, origin, ...more }));
-      const data = Buffer.concat([
-        hash('sha256', new URL(origin).hostname, 'buffer'),
-        Buffer.of(5, 0, 0, 0, 0),
-      ]);
-      const signed = Buffer.concat([data, hash('sha256', clientData, 'buffer')]);
-      return {
-        signer: { issuer: 'https://login.example', subject: newSecret() },
-        kind: 'passkey',
-        purpose,
-        nonce,
-        public_key: jwkOf(publicKey) as Record<string, string>,
-        authenticator_data: data.toString('base64url'),
-        client_data_json: clientData.toString('base64url'),
-        signature: sign(alg === 'EdDSA' ? null : 'sha256', signed, privateKey).toString('base64url'),
-      };
-    },
-  };
-}
 
 const [alice, alicesSpare, olga, stranger] = [newPasskey(), newPasskey(), newPasskey(), newPasskey()];
 const TRUSTED: Trusted = {
