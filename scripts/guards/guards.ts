@@ -1,13 +1,19 @@
+import { TESTED_GUARDS } from './tested.ts';
+
 /** `[file, text, replacement]`. The text must be in the file exactly once, however it is laid out. */
 export type Edit = [file: string, text: string, replacement: string];
 
-export interface Guard {
+export interface Removal {
   name: string;
-  /** The scenario that must fail without it. */
-  scenario: string;
   /** More than one where the guard is there twice, or where removing it takes a stand-in. */
   edits: Edit[];
 }
+
+/** Every test in that file whose name has these words. */
+export type Test = [file: string, words: string];
+
+/** With what must fail without it: a scenario of the cross-user kit, or a test where the kit can't reach it. */
+export type Guard = Removal & ({ scenario: string } | { test: Test });
 
 const VISIT = 'src/consent/open.ts';
 const RETURN = 'src/consent/callback.ts';
@@ -258,4 +264,5 @@ export const GUARDS: Guard[] = [
     `expectedChallenge: challenge.toString('base64url')`,
     'expectedChallenge: () => true',
   ]),
+  ...TESTED_GUARDS,
 ];

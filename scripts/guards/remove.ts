@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Guard } from './guards.ts';
+import type { Removal } from './guards.ts';
 
 /** Matches the same tokens under other line breaks, quotes and trailing commas. */
 function patternFor(text: string): RegExp {
@@ -20,7 +20,7 @@ export function replaceOnce(source: string, text: string, replacement: string): 
 }
 
 /** The files under `root` that removing the guard changes, with their new text. Writes nothing. */
-export function without({ name, edits }: Guard, root: string): Map<string, string> {
+export function without({ name, edits }: Removal, root: string): Map<string, string> {
   const changed = new Map<string, string>();
   for (const [file, text, replacement] of edits) {
     try {
@@ -29,7 +29,7 @@ export function without({ name, edits }: Guard, root: string): Map<string, strin
     } catch (error) {
       const cause = (error as Error).message;
       throw new Error(
-        `The guard "${name}" has moved. In ${file}, ${cause}. Update scripts/guards/guards.ts.`,
+        `The guard "${name}" has moved. In ${file}, ${cause}. Update its text where it is listed.`,
       );
     }
   }

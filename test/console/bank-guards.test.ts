@@ -10,7 +10,7 @@ import { newOperator } from '../support/operator.ts';
 import { createPerson } from '../support/person.ts';
 import { newAccount } from '../support/sandbox.ts';
 
-const { sandbox, core, olga, newFileAccount, advanceClock, events, audited } = await openBooks();
+const { sandbox, core, olga, omar, newFileAccount, advanceClock, events, audited } = await openBooks();
 
 async function newFile() {
   const books = await newFileAccount();
@@ -40,6 +40,14 @@ test('HEAD, a prefetch and another site’s link download nothing, and each real
   const first = await ask(olga, path);
   expect([first.text, await ask(olga, path)]).toEqual([expect.stringContaining('pain.001'), first]);
   expect((await events('file_downloaded')).filter(({ data }) => data.file_id === id)).toHaveLength(2);
+});
+
+test('nobody downloads a file unaware that another has it', async () => {
+  const { id, path } = await newFile();
+  await ask(olga, path);
+  expect((await ask(omar, `${path}?seen=0`)).status).toBe(303);
+  expect(await downloadsOf(core.db, id)).toHaveLength(1);
+  expect((await ask(omar, `${path}?seen=1`)).text).toContain('pain.001');
 });
 
 test('a viewer, an approver with no passkey and a frozen one can neither download nor upload', async () => {

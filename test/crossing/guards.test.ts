@@ -1,14 +1,17 @@
+import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { GUARDS } from '../../scripts/guards/guards.ts';
 import { replaceOnce, without } from '../../scripts/guards/remove.ts';
 import { SCENARIOS } from '../../src/crossing/scenarios/index.ts';
 import { packagePath } from '../../src/values/package-path.ts';
 
-test('`npm run guards` still finds each guard and its scenario', () => {
-  for (const guard of GUARDS) {
-    expect(without(guard, packagePath('')).size).toBeGreaterThan(0);
-    expect(SCENARIOS.map(({ id }) => id)).toContain(guard.scenario);
-  }
+test.each(GUARDS)('`npm run guards` still finds the guard $name, and what shows it', (guard) => {
+  expect(without(guard, packagePath('')).size).toBeGreaterThan(0);
+  const isThere =
+    'test' in guard
+      ? existsSync(packagePath(guard.test[0]))
+      : SCENARIOS.some(({ id }) => id === guard.scenario);
+  expect(isThere).toBe(true);
 });
 
 test('a guard is found however it is laid out, and only if it is there once', () => {
