@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: [
-      'test/authorizations/lifecycle.test.ts',
+      'test/authorizations/{lifecycle,money-back}.test.ts',
       'test/requests/duplicates.test.ts',
       'test/payments/{verdict,room}.test.ts',
       'test/books/{match,split}.test.ts',

@@ -55,6 +55,8 @@ const second = { ...invoice, instalment: 2 };
 const again = { repeat_of: 'a' };
 const elsewhere = { payee: { ...ACME, iban: 'CH9300762011623852957' } };
 const otherPayee = { payee: { name: 'Muster AG', iban: 'CH9300762011623852957' } };
+const from = (id: string) => ({ from_account: { id, name: id, time_zone: 'UTC' }, sourceAccountId: id });
+const due = (day: number) => ({ execute_on: `2027-02-0${day}` });
 
 function refusalOrVerdict(asked: Partial<Payable>, others: Other[]) {
   try {
@@ -69,7 +71,7 @@ function refusalOrVerdict(asked: Partial<Payable>, others: Other[]) {
 function outcome(asked: Partial<Payable>, others: Other[]) {
   const result = refusalOrVerdict(asked, others);
   if (result instanceof Refusal) return [result.code, result.authorizationId].join(' ').trim();
-  return result.kind === 'new' ? 'new' : result.record.id;
+  return result.kind === 'existing' ? result.record.id : result.kind;
 }
 
 test.each<[string, string, Partial<Payable>, Other[]]>([
@@ -89,6 +91,12 @@ test.each<[string, string, Partial<Payable>, Other[]]>([
   ['the same call from a colleague', 'already_requested', invoice, [{ ...invoice, ...same, ...bob }]],
   ['an invoice of the linked identity', 'already_requested', invoice, [{ ...invoice, ...linked }]],
   ['an invoice that ended unpaid', 'new', invoice, [{ ...invoice, status: 'failed', finishedAt: NOW }]],
+  [
+    'an invoice that failed and was booked after all',
+    'already_requested a',
+    invoice,
+    [{ ...invoice, status: 'failed', finishedAt: NOW, isBookedLate: true }],
+  ],
   ['an invoice returned in full', 'new', invoice, [{ ...invoice, ...returned, ...paid(0) }]],
   [
     'an invoice returned in part',
@@ -218,6 +226,23 @@ test.each<[string, string, Partial<Payable>, Other[]]>([
   ['an equal amount paid 24 hours ago', 'new', {}, [paid(DAY_MS)]],
   ['an equal amount from a colleague', 'new', {}, [{ ...same, ...bob }]],
   ['an equal amount from the linked identity', 'possible_duplicate', {}, [linked]],
+  [
+    'a colleague’s equal amount from one account',
+    'possible_duplicate',
+    from('main'),
+    [{ ...bob, ...from('main') }],
+  ],
+  ['a colleague’s equal amount from another account', 'new', from('main'), [{ ...bob, ...from('other') }]],
+  ['an equal amount that is due a day before', 'possible_duplicate a', due(2), [due(1)]],
+  ['an equal amount that is due two days before', 'new', due(3), [due(1)]],
+  ['an equal amount that is due two days after', 'new', due(1), [due(3)]],
+  ['an equal amount with a day on the new call only', 'possible_duplicate a', due(1), [{ execute_on: null }]],
+  [
+    'an equal amount with a day on the earlier call only',
+    'possible_duplicate a',
+    { execute_on: null },
+    [due(1)],
+  ],
   ['a cent more', 'new', { amount: '10.01' }, [{}]],
   ['another currency', 'new', { currency: 'USD' }, [{}]],
   ['another account', 'new', elsewhere, [{}]],

@@ -4,6 +4,7 @@ import {
   externalKeyOf,
   invoiceKeyOf,
   mayBeOneInvoice,
+  referenceLineOf,
   searchDigitsOf,
   type InvoiceTexts,
 } from '../../src/values/invoice-number.ts';
@@ -77,6 +78,11 @@ const MAY_BE_ONE = [
   [referenced('Order 88213'), referenced('order 88213, thanks')],
   [referenced('77812'), referenced('RE-77812')],
   [numbered('1-23'), numbered('12-3')],
+  [numbered('AB-C-42'), numbered('A-BC-42')],
+  [numbered('2027-001'), referenced('2027 1')],
+  [referenced('Order 12-345'), referenced('order 12/345')],
+  [referenced('Invoice-No. 7'), referenced('Invoice # 7')],
+  [referenced('R-Nr. 12'), referenced('RE 12')],
 ] as const;
 
 test.each(MAY_BE_ONE)('%j and %j may be one invoice', (a, b) => {
@@ -102,6 +108,7 @@ test.each([
   [referenced('Customer 88213'), numbered('INV-43', 'Customer 88213')],
   [numbered('2027-01-11'), numbered('2027-11-01')],
   [referenced('Flat 12'), referenced('Flat 12')],
+  [referenced('Seat A1'), referenced('Seat A1')],
   [referenced('Rent'), referenced('Rent')],
 ])('%j and %j are not taken for one', (a, b) => {
   expect([mayBeOneInvoice(a, b), mayBeOneInvoice(b, a)]).toEqual([false, false]);
@@ -130,11 +137,20 @@ test.each([
   [referenced('KID 0129550'), structured(referenced('March 2027'), '0129550'), true],
   [numbered('RF62 2027 0113'), structured(numbered('INV-77')), true],
   [structured(numbered(RF)), structured(numbered('INV-77')), true],
+  [structured(referenced('March'), '75'), structured(referenced('Thanks'), '75'), true],
   [structured(numbered('INV-76')), structured(numbered('INV-77')), false],
   [structured(referenced('Flat 4711')), structured(referenced('Flat 4711'), 'RF18539007547034'), false],
 ])('with a structured reference, %j and %j may be one invoice: %s', (a, b, isOne) => {
   const isFound = searchDigitsOf(a).some((digits) => searchDigitsOf(b).includes(digits));
   expect([isFound && mayBeOneInvoice(a, b), isFound && mayBeOneInvoice(b, a)]).toEqual([isOne, isOne]);
+});
+
+test.each([
+  [structured(referenced('March')), `${RF} March`],
+  [referenced('March'), 'March'],
+  [numbered('INV-1'), null],
+])('the references of %j are the line %j', (texts, line) => {
+  expect(referenceLineOf(texts)).toBe(line);
 });
 
 test('each number of a transfer is searched by its digits, whatever zeros pad them', () => {
