@@ -71,8 +71,8 @@ function readText(amount: string, currency: string): Decimal {
   if (amount.length > MAX_INPUT_LENGTH) throw invalid(`is longer than ${MAX_INPUT_LENGTH} characters`);
   // Invoices close a whole amount with a dash: "12.-" in Switzerland, "12:-" in Sweden and "12/-" in India.
   const dashed = simplify(amount)
-    .replace(/(?<=\d\.\d\d) ?\/-$/, '')
-    .replace(/ ?[/:]-$/, '.-');
+    .replace(/(?<=\d\.\d\d) ?\/-(?=[^\d-]*$)/, '')
+    .replace(/ ?[/:]-(?=[^\d-]*$)/, '.-');
   const text = withoutCurrencyMark(dashed, currency).replace(/(?<=\d[.,])--?$/, '00');
   const parts = (UNGROUPED.exec(text) ?? THOUSANDS.exec(text) ?? LAKHS.exec(text))?.groups;
   const whole = parts?.whole?.replace(/\D/g, '') ?? '';
