@@ -13,6 +13,7 @@ export interface Outcome {
 }
 
 const TIMEOUT_MS = 600_000;
+const FAILED_ASSERTION = /^(?:AssertionError|Error: promise resolved)/;
 
 /** Gives the output whatever the exit status, since a failure is what is wanted. */
 function node(copy: string, args: string[]): Promise<{ stdout: string; stderr: string }> {
@@ -66,7 +67,7 @@ function outcomeOf([file, words]: Test, files: JsonTestResults['testResults']): 
     return { kind: 'broken', detail: message || 'No test has these words in its name.' };
   if (named.every(({ status }) => status === 'passed')) return { kind: 'passed', detail: 'The test passes.' };
   const failures = named.flatMap(({ failureMessages }) => failureMessages ?? []);
-  const assertion = failures.find((one) => one.startsWith('AssertionError'));
+  const assertion = failures.find((one) => FAILED_ASSERTION.test(one));
   const [detail = ''] = (assertion ?? failures[0] ?? message ?? '').split('\n');
   return { kind: assertion ? 'red' : 'broken', detail };
 }

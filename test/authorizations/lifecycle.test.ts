@@ -320,6 +320,8 @@ test.each<[string, Partial<State>, boolean, boolean]>([
   ['waiting for a file', { ...scheduled, signedAt: at(2), byFile: true }, true, true],
   ['waiting for a file and a later day', { ...scheduled, dueAt: at(6), byFile: true }, true, true],
   ['held', { ...held, signedAt: at(2) }, false, true],
+  ['waiting for approval', { status: 'awaiting_approval' }, false, true],
+  ['cancelled', { status: 'cancelled' }, false, true],
 ])(
   'a company payment that is %s knows whether it is due, and whether it ends a wait',
   (_case, given, due, ends) => {

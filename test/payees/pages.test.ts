@@ -189,7 +189,7 @@ test('only operators see the directory, only approvers draft, and the policy fil
   }
   await viewer.open('/account');
   for (const path of ['drafts', 'import'])
-    expect((await viewer.post(`/console/payees/${path}`, newPayee())).json.code).toBe('not_an_approver');
+    expect((await viewer.post(`/console/payees/${path}`, newPayee())).json?.code).toBe('not_an_approver');
   expect((await olga.open('/console/payees/entry?id=acme')).text).not.toMatch(
     /Change this payee|Remove payee/,
   );

@@ -1,6 +1,11 @@
 import { expect, test } from 'vitest';
 import type { Payee } from '../../src/payees/payee.ts';
-import { choosePayee, requireAllowedPayee } from '../../src/policy/directory.ts';
+import {
+  choosePayee,
+  needsApprovalAsUnlisted,
+  payeeJustChanged,
+  requireAllowedPayee,
+} from '../../src/policy/directory.ts';
 import { refusalOf } from '../values/refusal-of.ts';
 import { allows, listingIn, policyWith } from './policy-with.ts';
 
@@ -52,4 +57,12 @@ test('only a payee that is not allowed is refused', () => {
   expect(refusalOf(() => requireAllowedPayee(closed, namesake, listingIn(closed, namesake))).code).toBe(
     'payee_not_allowed',
   );
+});
+
+test('an unlisted payee needs no approval where a person pays for themselves', () => {
+  expect(needsApprovalAsUnlisted(listingIn(policyWith({}), acme), undefined)).toBe(false);
+});
+
+test('a payee that changed during the call reads as unknown, so the agent looks it up again', () => {
+  expect(payeeJustChanged().code).toBe('unknown_payee');
 });

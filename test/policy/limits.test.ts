@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest';
 import {
+  checkAccountBudget,
   checkRateLimits,
   checkTransferLimits,
   headroomOf,
   needsSecondApproval,
   type Usage,
 } from '../../src/policy/limits.ts';
+import type { AccountPolicy } from '../../src/policy/policy.ts';
 import { refusalOf } from '../values/refusal-of.ts';
 import { policyWith } from './policy-with.ts';
 
@@ -77,6 +79,29 @@ test.each<[string, Used, bigint, string, RegExp]>([
   expect(ask(most)).not.toThrow();
   expect(refusalOf(ask(most + 1n))).toMatchObject({ code, message: expect.stringMatching(figure) });
 });
+
+test.each([
+  ['EUR', 1999n, 0n, 'over_budget', /for 2027-03-10 has 0\.01 EUR/],
+  ['EUR', 0n, 5001n, 'over_budget', /30 days around 2027-03-10 has 0\.00 EUR/],
+  ['USD', 0n, 0n, 'currency_not_allowed', /USD.*Use one of: EUR, CHF;/],
+])(
+  'an account refuses two cents in %s, after %s that day and %s in 30',
+  (currency, onDay, in30Days, code, words) => {
+    const account = {
+      currencies: new Map([
+        ['EUR', caps],
+        ['CHF', caps],
+      ]),
+    } as unknown as AccountPolicy;
+    const refusal = refusalOf(() =>
+      checkAccountBudget(account, { minor: 2n, currency }, '2027-03-10', { onDay, in30Days }),
+    );
+    expect([refusal.code, `${refusal.message} ${refusal.remedy}`]).toEqual([
+      code,
+      expect.stringMatching(words),
+    ]);
+  },
+);
 
 test.each<[keyof Usage, number, string]>([
   ['recentDeclines', 1, 'recently_declined'],

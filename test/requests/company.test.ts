@@ -241,6 +241,7 @@ test('with shared_checks off, strangers learn nothing of each other, and each is
 
   const [same, moved] = [await ask(bob, number('INV-42')), await ask(bob, { payee: newPayee(payee.name) })];
 
+  expect([same.isError, moved.isError]).toEqual([false, false]);
   expect([await warningsOn(same.record.id), await warningsOn(moved.record.id)]).toEqual([[], []]);
   expect((await ask(bob, number('INV-0042', { amount: '1' }))).code).toBe('already_requested');
   expect((await ask(alice, number('INV-42'))).code).toBe('already_requested');

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
-import { minorDigits, parseCurrency, refuseIfWithdrawn } from '../../src/values/currency.ts';
+import { isKnownCurrency, minorDigits, parseCurrency, refuseIfWithdrawn } from '../../src/values/currency.ts';
 import { refusalOf } from './refusal-of.ts';
 
 test.each([
@@ -57,4 +57,8 @@ test.each([
     remedy: expect.stringContaining('Do not convert'),
   });
   expect(() => refuseIfWithdrawn(successor)).not.toThrow();
+});
+
+test('a bank’s code is known only as ISO 4217 writes it', () => {
+  expect(['EUR', 'eur', 'EURO', ''].map(isKnownCurrency)).toEqual([true, false, false, false]);
 });
