@@ -44,6 +44,11 @@ const byOneOperator = (type: string): Edit => [
   'isJoint(action)',
   `isJoint(action) && action.type !== '${type}'`,
 ];
+const forAnyOperator = (file: string, endOfRoute: string): Edit => [
+  file,
+  `${endOfRoute}, async (request, reply) => { await requireStanding`,
+  `${endOfRoute}, async (request, reply) => { if (false) await requireStanding`,
+];
 const neverFires = (migration: string, trigger: string): Edit => [
   `drizzle/${migration}.sql`,
   `${trigger} BEFORE UPDATE`,
@@ -197,11 +202,11 @@ const PAYERS_AND_PAYEES = [
     'if (outdated)',
     'if (false)',
   ]),
-  guard('A payee’s change is drafted only by an approver', testIn('payees/pages')('only approvers draft'), [
-    'src/console/payees/routes.ts',
-    'if (obstacle)',
-    'if (false)',
-  ]),
+  guard(
+    'A payee’s change is drafted only by an approver',
+    testIn('payees/pages')('only approvers draft'),
+    forAnyOperator('src/console/payees/routes.ts', 'drafts`'),
+  ),
   guard(
     'A payee’s old account gets no resend',
     changing('never sent again to the old account'),
@@ -366,8 +371,8 @@ const PAYMENT_FILES = [
   guard('A file is voided by two operators', files('takes two operators'), byOneOperator('void_file')),
   guard('A file that the bank has booked is not voided', files('is refused once the bank has booked'), [
     FILES,
-    'if (!payments.some(',
-    'if (true || !payments.some(',
+    `throw new Refusal('file_booked'`,
+    `void new Refusal('file_booked'`,
   ]),
   guard('A file that is void is withheld', files('withholds the file'), never(FILES, 'file.voidedAt')),
   guard(
@@ -375,11 +380,11 @@ const PAYMENT_FILES = [
     files('not handed out after a freeze'),
     never(FILES, 'await holdsStoppedPayment(tx, id)'),
   ),
-  guard('A file is downloaded only by an approver', bankGuards('neither download nor upload'), [
-    BANK_ROUTES,
-    'await requireStanding(request); const file',
-    'const file',
-  ]),
+  guard(
+    'A file is downloaded only by an approver',
+    bankGuards('neither download nor upload'),
+    forAnyOperator(BANK_ROUTES, 'exposeHeadRoute: false }'),
+  ),
   guard(
     'A file is downloaded only on purpose',
     bankGuards('download nothing'),
@@ -390,11 +395,11 @@ const PAYMENT_FILES = [
     '.slice(seen)',
     '.slice(0, 0)',
   ]),
-  guard('An import is uploaded only by an approver', bankGuards('neither download nor upload'), [
-    BANK_ROUTES,
-    'await requireStanding(request); const account',
-    'const account',
-  ]),
+  guard(
+    'An import is uploaded only by an approver',
+    bankGuards('neither download nor upload'),
+    forAnyOperator(BANK_ROUTES, `uploads'`),
+  ),
   guard('An import counts only once it is signed', testIn('books/import')('only once it is signed'), [
     'src/books/import.ts',
     '!upload?.signedAt',
@@ -511,9 +516,13 @@ const RELAY_AND_WEBHOOKS = [
     '&& Boolean(',
   ]),
   guard(
-    'An order’s answer is about that payment',
+    'An order’s answer is about its amount',
     testIn('relay/adapter')('ends nothing and causes no resend'),
-    never('src/providers/relay/answers.ts', 'differing.length > 0'),
+    [
+      'src/providers/relay/answers.ts',
+      `parseAnswer(answerSchema, answer, 'answer')`,
+      `{ ...parseAnswer(answerSchema, answer, 'answer'), amount: decimalAmount(order.money) }`,
+    ],
   ),
   guard('A webhook of the relay is signed', testIn('relay/adapter')('that is forged'), [
     'src/values/signed-message.ts',
