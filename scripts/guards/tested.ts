@@ -335,11 +335,11 @@ const RUNS = [
     '|| event.run?.second_approval',
     '',
   ]),
-  guard(
-    'A run’s approval holds only with the rejections that were signed',
-    signing('or with other reasons'),
-    [ACT, 'canonicalDigest({ action, note })', 'canonicalDigest({})'],
-  ),
+  guard('A run’s approval holds only with the reasons that were signed', signing('or with other reasons'), [
+    ACT,
+    'canonicalDigest({ action, note })',
+    'canonicalDigest({ ...action, rejected: action.rejected?.map(({ id }) => id), note })',
+  ]),
   guard(
     'A run is not approved by its payer',
     signing('is never the payer’s own'),
@@ -443,10 +443,10 @@ const MATCHING = [
     'hasRival ?',
     'false ?',
   ]),
-  guard('A debit of ours is hidden by no rule', exceptions('never hides what names a payment of ours'), [
+  guard('A debit is set aside only if it meets all of a rule', exceptions('needs all its conditions'), [
     'src/books/rules.ts',
-    'and bank_entries.authorization_id is null and bank_entries.batch_of is null',
-    '',
+    `counterparty_account, ' ', ''))`,
+    `counterparty_account, ' ', '')) or true`,
   ]),
   guard(
     'A debit is set aside only by two operators’ rule',

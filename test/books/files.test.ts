@@ -21,6 +21,7 @@ const { sandbox, core, olga, newFileAccount, timesPaid, releaseDue, stored, adva
 async function voidByTwo(accountId: string, fileId: string) {
   const proposed = await olga.take({ type: 'void_file', account_id: accountId, file_id: fileId });
   if (proposed !== 'done') return proposed;
+  expect((await findFile(core.db, fileId))!.voidedAt).toBeNull();
   const { id } = (await openProposals(core.db, core.clock())).at(-1)!;
   expect(await olga.take({ type: 'second', proposal_id: id })).toBe('own_business');
   return (await newOperator(sandbox)).take({ type: 'second', proposal_id: id });
