@@ -186,6 +186,7 @@ test('an approved order carries both signatures, and a backend with either secre
     approvers: { olga: pin(company.olga) },
   };
   for (const secret of secrets) {
+    expect(() => new Webhook(secret).verify(body, headers)).not.toThrow();
     const verdict = verifyOrder(new Webhook(secret).verify(body, headers), trusted);
     expect(verdict).toMatchObject({ valid: true, payer: 'pat', approver: 'olga' });
   }
