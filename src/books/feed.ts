@@ -5,19 +5,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { SYSTEM } from '../audit/events.ts';
 import { pauseOf, providerDeadline, type Core } from '../authorizations/core.ts';
-import { endToEndId } from '../authorizations/terms.ts';
+import { lock } from '../db/locks.ts';
 import type { Entry, Detail, Piece, Statement } from '../iso20022/documents.ts';
-import type { SourceAccount } from '../policy/policy.ts';
-import type { BankTransaction, TransactionPage } from '../providers/bank-services.ts';
+import type { AccountPolicy, SourceAccount } from '../policy/policy.ts';
+import type { BankTransaction } from '../providers/bank-services.ts';
 import { findRail } from '../providers/choose.ts';
 import type { Rail } from '../providers/contract.ts';
+import { readTransactions } from '../providers/transaction-list.ts';
 import { MINUTE_SECONDS } from '../values/clock.ts';
 import { canonicalDigest } from '../values/digest.ts';
-import { isId } from '../values/ids.ts';
+import { endToEndId, isId } from '../values/ids.ts';
 import { printable } from '../values/printable.ts';
 import { spanOfDay } from '../values/time-zone.ts';
-import { dueDayOf, dueDays, FETCHED } from './feed-days.ts';
-import { applyImport, lockBooks } from './import.ts';
+import { allMissingDays, FETCHED, missingDaysOf } from './feed-days.ts';
+import { applyImport, booksLock } from './import.ts';
 import { NO_DETAIL } from './match.ts';
 import { bankImports } from './tables.ts';
 import { findImport } from './uploads.ts';
@@ -26,25 +27,38 @@ import { findImport } from './uploads.ts';
 const BETWEEN_ATTEMPTS_SECONDS = 5 * MINUTE_SECONDS;
 /** Well within the time for which a job may run. */
 const MAX_PAUSE_SECONDS = 2 * MINUTE_SECONDS;
-/** Far above one company's day. It ends a list that never does. */
-const MAX_PAGES = 10_000;
 const MAX_PAUSES_FOR_A_CALL = 3;
 const ENTRIES_AT_ONCE = 500;
+const MAX_TEXT_LENGTH = 500;
 
 export async function scheduleFetches(core: Core): Promise<void> {
-  for (const { accountId } of await dueDays(core)) {
+  for (const accountId of new Set((await allMissingDays(core)).map((days) => days.accountId))) {
     const provider = core.policy.accounts.get(accountId)?.provider;
     await core.jobs.enqueue(core.db, 'fetch-transactions', accountId, BETWEEN_ATTEMPTS_SECONDS, provider);
   }
 }
 
-/** Imports the first day that the books lack, and leaves a job for the next. Safe on two replicas at once. */
+/**
+ * Imports the oldest day that the books lack, and leaves a job for the next. If that day fails, the newest is
+ * imported instead, so that one day which can't be read hides no later debit. Safe on two replicas at once.
+ */
 export async function fetchTransactions(core: Core, accountId: string): Promise<void> {
   const account = core.policy.accounts.get(accountId);
   const rail = account && findRail(core.providers, account.provider);
-  const day = account && (await dueDayOf(core, account))?.day;
-  if (!rail || !account || !day) return;
+  const missing = account ? await missingDaysOf(core, account) : [];
+  const [oldest, newestDay] = [missing[0], missing.at(-1)?.last];
+  if (!rail || !account || !oldest || !newestDay) return;
+  try {
+    await importDay(core, rail, account, oldest.first);
+  } catch (error) {
+    if (oldest.hasBegun && newestDay !== oldest.first) await importDay(core, rail, account, newestDay);
+    throw error;
+  }
+}
+
+async function importDay(core: Core, rail: Rail, account: AccountPolicy, day: string): Promise<void> {
   const { source } = account;
+  const accountId = source.id;
   const { statement, transactions } = await readDay(core, rail, source, day);
 
   const text = JSON.stringify(transactions, (_key, value: unknown) =>
@@ -60,12 +74,12 @@ export async function fetchTransactions(core: Core, accountId: string): Promise<
   }
 
   await core.db.transaction(async (tx) => {
-    await lockBooks(tx, accountId);
+    await lock(tx, [booksLock(accountId)]);
     if (await findImport(tx, id)) return;
     const kept = { name: statement.id, gzip: gzipSync(text), total: transactions.length };
     await tx.insert(bankImports).values({ ...head, ...kept, uploadedAt: now, signedAt: now });
     await applyImport(core, tx, head, { pieces, isOwn: () => true });
-    if (await dueDayOf({ ...core, db: tx }, account))
+    if ((await missingDaysOf({ ...core, db: tx }, account)).length > 0)
       await core.jobs.enqueue(tx, 'fetch-transactions', accountId, 0, rail.id);
   });
 }
@@ -77,15 +91,9 @@ async function readDay(
   day: string,
 ): Promise<{ statement: Statement; transactions: BankTransaction[] }> {
   const span = spanOfDay(day, source.time_zone);
-  const found = new Map<string, BankTransaction>();
-  let page: TransactionPage | undefined;
-  for (let pages = 0; !page || page.next; pages++) {
-    const cursor = page?.next;
-    page = await patiently(core, rail, (deadline) => rail.transactions?.(source, span, cursor, deadline));
-    if (!page || pages === MAX_PAGES) throw new Error('The transaction list does not end');
-    for (const one of page.transactions)
-      if (one.bookedAt >= span.start && one.bookedAt < span.end) found.set(one.id, one);
-  }
+  const { currency, transactions } = await readTransactions(span, (cursor) =>
+    patiently(core, rail, (deadline) => rail.transactions?.(source, span, cursor, deadline)),
+  );
 
   async function balanceAt(time: Date): Promise<Statement['opening']> {
     const money = await patiently(core, rail, (deadline) => rail.balance?.(source, time, deadline));
@@ -98,11 +106,11 @@ async function readDay(
     account: { number: source.id },
     sequence: undefined,
     period: { from: day, to: day },
-    currency: page.currency,
+    currency,
     opening: await balanceAt(span.start),
     closing: await balanceAt(span.end),
   };
-  return { statement, transactions: [...found.values()] };
+  return { statement, transactions };
 }
 
 /** Waits out the provider's pauses. To start the day again at each would never get to the end of a long one. */
@@ -138,7 +146,7 @@ function entryOf(transaction: BankTransaction, day: string): Entry {
       name: counterparty?.name && printable(counterparty.name),
       account: counterparty?.account,
     },
-    text: printable(transaction.text).slice(0, 500),
+    text: printable(transaction.text.slice(0, MAX_TEXT_LENGTH)),
     isReturn: transaction.isReturn ?? false,
     category,
   };

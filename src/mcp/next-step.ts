@@ -1,5 +1,5 @@
 import { waitsForLater } from '../authorizations/lifecycle.ts';
-import { HOLD_MESSAGES, moneyWhileHeld } from '../authorizations/messages.ts';
+import { HOLD_MESSAGES, moneyWhileHeld, moneyOnceUnpaid } from '../authorizations/messages.ts';
 import { moneyBackOf, type MoneyBack } from '../authorizations/money-back.ts';
 import { isFinal, type FinalStatus, type Reason, type Status } from '../authorizations/status.ts';
 import type { Authorization } from '../authorizations/tables.ts';
@@ -112,7 +112,8 @@ export function nextStep(record: Authorization): string {
   const back = moneyBackOf(record);
   if (back) return afterMoneyCameBack(back);
   if (status === 'completed') return ONCE_ENDED[reason];
-  const nothing = terms.kind === 'card_link' ? 'No money moved, and no card was linked.' : 'No money moved.';
+  const nothing =
+    terms.kind === 'card_link' ? 'No money moved, and no card was linked.' : moneyOnceUnpaid(reason);
   return `${nothing} ${ONCE_ENDED[reason]}`;
 }
 
@@ -123,7 +124,7 @@ function nextStepFromAccount(record: Authorization): string | undefined {
   if (record.isBookedLate)
     return 'It ended as unpaid, but the bank’s statement shows that it was paid after all. Tell the user. Do not request it again.';
   if (record.byFile && status === 'scheduled' && !heldFor)
-    return 'It is signed, and no money has moved. It waits for the finance team’s next payment file, and cancel_authorization can stop it until then. Tell the user that it is scheduled, not paid. Do not request it again.';
+    return 'It is signed, and no money has moved. It waits for the finance team to put it in a payment file, and cancel_authorization can stop it until then. Tell the user that it is scheduled, not paid. Do not request it again.';
   if (record.byFile && status === 'processing')
     return `It is in a payment file for the bank, and may have gone through. A statement will tell. ${LOOK_LATER}`;
   if (status === 'pending') {

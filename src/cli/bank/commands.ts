@@ -9,7 +9,7 @@ export function addBankCommands(bank: Command): void {
       .command(name)
       .description(description)
       .argument('<folder>', folder)
-      .option('--account <id>', 'only this account; may be repeated', addTo);
+      .option('--account <id>', 'only this account; may be repeated', collect);
 
   command(
     'export',
@@ -31,12 +31,12 @@ export function addBankCommands(bank: Command): void {
     .action(async (provider: string) => (await import('./connect.ts')).connectBank(provider));
   bank
     .command('rehearse')
-    .description('pay, repeat, reject and return in the bank’s sandbox, and print what held')
+    .description('pay, repeat, reject and return in the bank’s sandbox, and print which steps passed')
     .argument('<account>', 'an account of the policy, at a bank’s sandbox')
     .action(async (account: string) => (await import('./rehearse.ts')).rehearseAccount(account));
 }
 
-function addTo(id: string, earlier: string[] | undefined): string[] {
+function collect(id: string, earlier: string[] | undefined): string[] {
   return [...(earlier ?? []), id];
 }
 

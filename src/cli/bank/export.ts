@@ -3,12 +3,12 @@ import type { Core } from '../../authorizations/core.ts';
 import { findFile, MAX_PAYMENTS_IN_FILE } from '../../books/files.ts';
 import { observeMaking } from '../../console/bank/making.ts';
 import { contentsInWords, makingInWords } from '../../console/bank/messages.ts';
-import { untakenFiles } from '../../console/bank/queries.ts';
+import { undownloadedFiles } from '../../console/bank/queries.ts';
 import { actAsHost } from '../../operations/act.ts';
 import { openProposals } from '../../operations/proposals.ts';
 import type { AccountPolicy } from '../../policy/policy.ts';
 import { findFileRail } from '../../providers/choose.ts';
-import { addSeconds, DAY_SECONDS } from '../../values/clock.ts';
+import { addDays } from '../../values/calendar-date.ts';
 import { newId } from '../../values/ids.ts';
 import { Refusal } from '../../values/refusal.ts';
 import { dayIn } from '../../values/time-zone.ts';
@@ -40,7 +40,7 @@ async function exportWith(core: Core, folder: string, options: ExportOptions): P
   for (const account of accounts) {
     const accountId = account.source.id;
     if (options.make) await attempt(accountId, () => makeFiles(core, account, options.daysAhead));
-    for (const { id } of (await untakenFiles(core.db)).filter((file) => file.accountId === accountId)) {
+    for (const { id } of (await undownloadedFiles(core.db)).filter((file) => file.accountId === accountId)) {
       await attempt(id, async () => {
         if (await isToBeVoided(core, id)) return tell(id, 'Not written while a proposal to void it is open.');
         const staged = await stage(core, folder, id, hostUser());
@@ -51,9 +51,7 @@ async function exportWith(core: Core, folder: string, options: ExportOptions): P
 }
 
 async function makeFiles(core: Core, { source }: AccountPolicy, daysAhead: number): Promise<void> {
-  // Counted in calendar days, which a change of the clocks does not shift.
-  const today = new Date(dayIn(source.time_zone, core.clock()));
-  const until = dayIn('UTC', addSeconds(today, daysAhead * DAY_SECONDS));
+  const until = addDays(dayIn(source.time_zone, core.clock()), daysAhead);
   try {
     for (let isFull = true; isFull;) {
       const action = { type: 'make_file', account_id: source.id, file_id: newId('file'), until } as const;

@@ -2,7 +2,7 @@ import { REASON_MESSAGES, moneyWhileHeld } from '../../authorizations/messages.t
 import { moneyBackOf } from '../../authorizations/money-back.ts';
 import type { Hold, Status } from '../../authorizations/status.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
-import { badgeOf, type Badge } from '../../pages/messages.ts';
+import { badgeOf, type Badge } from '../../pages/badge.ts';
 import type { Answer } from '../../payments/reconcile.ts';
 import type { Relation } from '../../requests/duplicates.ts';
 import { displayDay } from '../../values/calendar-date.ts';
@@ -78,8 +78,8 @@ export function standingInWords(record: Authorization): string {
     return 'The payment was returned in full. The payee is unpaid, and the invoice can be requested again.';
   if (back)
     return `The payment was made, and ${displayMoney(back.money)} came back. The invoice still counts as paid.`;
-  if (reason === 'settled_as_not_paid')
-    return 'Settled by hand as not paid. That is the operators’ finding, not the provider’s.';
+  if (reason === 'settled_as_not_paid' || reason === 'file_voided')
+    return `${REASON_MESSAGES[reason]}. That is the operators’ finding, not the provider’s.`;
   if (status === 'closed') return 'Each of its payments has ended.';
   if (status === 'active') return 'It is signed, and each of its payments goes on its own.';
   if (reason) return `${REASON_MESSAGES[reason]}.${status === 'completed' ? '' : ' No money moved.'}`;
