@@ -25,7 +25,7 @@ export const FAULTS: Fault[] = [
     'false',
   ]),
   fault('Release: it overlooks a freeze', 'nothingSentWhileFrozen', [
-    'src/payments/release.ts',
+    'src/payments/verdict.ts',
     'facts.isFrozen',
     'false',
   ]),
