@@ -4,9 +4,11 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: [
-      'test/authorizations/lifecycle.test.ts',
+      'test/authorizations/{lifecycle,money-back}.test.ts',
       'test/requests/duplicates.test.ts',
-      'test/values/{money,currency,invoice-number}.test.ts',
+      'test/payments/{verdict,room}.test.ts',
+      'test/books/{match,split}.test.ts',
+      'test/values/{money,currency,invoice-number,payee}.test.ts',
       'test/policy/{limits,directory,duration}.test.ts',
     ],
     isolate: false,
