@@ -14,7 +14,7 @@ const MAX_ROUNDS = 10;
  * While so many transactions are under way, calls gather, and then share the next one's round trips and its commit.
  * Company payments all need the lock on budgets, so a second transaction of theirs would only wait for it.
  */
-const AT_ONCE = { personal: 3, company: 1 };
+const AT_ONCE = { personal: 2, company: 1 };
 const MAX_SHARING = 50;
 /** Past this, a transaction is stuck on one person's lock, and must not hold up everyone else. */
 const MAX_TURN_MS = 100;
