@@ -10,7 +10,7 @@ const NEWLINE = 0x0a;
 
 export async function measureExport({ sides }: Rig): Promise<Figure[]> {
   const { small, large } = await sides();
-  return growthFigures('export', 'CSV export', await exportAll(small), await exportAll(large));
+  return growthFigures('export', 'CSV export', await exportAll(small), await exportAll(large), 15);
 }
 
 async function exportAll(side: Side): Promise<Pass> {

@@ -23,7 +23,7 @@ export async function measureVerify({ postgres, sides }: Rig): Promise<Figure[]>
     const { seconds, peakMb } = await verify(environment, records);
     return { records, seconds: seconds - idle.seconds, idleMb: idle.peakMb, peakMb };
   }
-  return growthFigures('verify', '`audit verify`', await passOver(small), await passOver(large));
+  return growthFigures('verify', '`audit verify`', await passOver(small), await passOver(large), 42);
 }
 
 async function verify(env: Environment, records: number) {

@@ -424,7 +424,7 @@ const MATCHING = [
     always(MATCH, 'isPayee(counterparty, terms.payee)'),
   ),
   guard('A debit that differs completes nothing', statements('of another amount'), [
-    'src/books/catch-up.ts',
+    'src/books/apply-evidence.ts',
     `match === 'paid'`,
     'match',
   ]),

@@ -9,14 +9,8 @@ import { groupBy } from '../values/groups.ts';
 import { decimalAmount } from '../values/money.ts';
 import { totalsOf } from '../values/totals.ts';
 import type { Core } from './core.ts';
-import {
-  AUTHORIZATION,
-  authorizations,
-  AWAITS_RELEASE,
-  digestItems,
-  STILL_OPEN,
-  type Authorization,
-} from './tables.ts';
+import { AWAITS_RELEASE, STILL_OPEN } from './expressions.ts';
+import { AUTHORIZATION, authorizations, digestItems, type Authorization } from './tables.ts';
 import type { RunTerms } from './terms.ts';
 
 /** A mail waits until nothing has been added to it for this long. */

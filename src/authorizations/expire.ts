@@ -2,14 +2,8 @@ import { and, asc, eq, isNull, lte, notInArray } from 'drizzle-orm';
 import type { Core } from './core.ts';
 import { isExpired } from './lifecycle.ts';
 import { withAuthorization } from './store.ts';
-import {
-  AUTHORIZATION,
-  authorizations,
-  IS_WITH_PERSON,
-  STILL_OPEN,
-  IS_NO_LINE,
-  type Authorization,
-} from './tables.ts';
+import { IS_WITH_PERSON, STILL_OPEN, IS_NO_LINE } from './expressions.ts';
+import { AUTHORIZATION, authorizations, type Authorization } from './tables.ts';
 
 const BATCH_SIZE = 200;
 

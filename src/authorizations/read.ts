@@ -8,14 +8,8 @@ import type { Core } from './core.ts';
 import { upToDate } from './expire.ts';
 import { isExpired } from './lifecycle.ts';
 import { readAuthorization } from './store.ts';
-import {
-  AUTHORIZATION,
-  authorizations,
-  IS_WITH_PERSON,
-  STILL_OPEN,
-  IS_NO_LINE,
-  type Authorization,
-} from './tables.ts';
+import { IS_WITH_PERSON, STILL_OPEN, IS_NO_LINE } from './expressions.ts';
+import { AUTHORIZATION, authorizations, type Authorization } from './tables.ts';
 
 /** Another principal's record is as absent as one that never was. */
 export async function getOwn(core: Core, principal: Principal, typedId: string): Promise<Authorization> {

@@ -8,7 +8,8 @@ import type { Money } from '../values/money.ts';
 import { totalsOf } from '../values/totals.ts';
 import { isFinal, type Status } from './status.ts';
 import type { Step, Taken } from './store.ts';
-import { AUTHORIZATION, STILL_OPEN, authorizations, type Authorization } from './tables.ts';
+import { STILL_OPEN } from './expressions.ts';
+import { AUTHORIZATION, authorizations, type Authorization } from './tables.ts';
 import { isTransfer, type Transfer } from './terms.ts';
 import { waitsForLater, type Event } from './lifecycle.ts';
 

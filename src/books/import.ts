@@ -8,7 +8,7 @@ import { lock, lockPrincipals } from '../db/locks.ts';
 import { isOutage } from '../db/outage.ts';
 import type { Piece, Statement } from '../iso20022/documents.ts';
 import { Refusal } from '../values/refusal.ts';
-import { catchUp } from './catch-up.ts';
+import { applyEvidence } from './apply-evidence.ts';
 import { insertRows, recount, rowsFor } from './entries.ts';
 import { openUnderLumps, splitBatches } from './lumps.ts';
 import { isAccount, type EntryRow, type Place } from './match.ts';
@@ -111,7 +111,7 @@ async function apply(core: Core, tx: Tx, head: Head, content: Content): Promise<
     payers.map((payer) => payer.id),
   );
   const newMovements = Math.max((await countMovements(tx, accountId)) - before, 0);
-  return { ...counts, newMovements, ...(await catchUp(core, tx, ids)) };
+  return { ...counts, newMovements, ...(await applyEvidence(core, tx, ids)) };
 }
 
 function countMovements(db: Db, accountId: string): Promise<number> {

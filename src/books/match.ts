@@ -4,6 +4,7 @@ import type { AccountId, Detail, Entry } from '../iso20022/documents.ts';
 import { nameKey } from '../payees/name-key.ts';
 import type { BankAccount, Payee } from '../payees/payee.ts';
 import type { Money } from '../values/money.ts';
+import { sumOf } from '../values/totals.ts';
 import { bankEntries, type Match } from './tables.ts';
 
 export type EntryRow = Omit<typeof bankEntries.$inferSelect, 'ruleIds'>;
@@ -205,8 +206,4 @@ export function isAccount(given: AccountId, own: Partial<BankAccount> | Payee): 
   const number = local.number.replace(/^0+/, '');
   // Both are letters and digits only.
   return digits === number || new RegExp(`${local.bank_code}0*${number}$`).test(typed);
-}
-
-export function sumOf(amounts: bigint[]): bigint {
-  return amounts.reduce((sum, amount) => sum + amount, 0n);
 }

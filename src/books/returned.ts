@@ -1,6 +1,7 @@
 import { moneyOf, type Transfer } from '../authorizations/terms.ts';
 import { isFromStatement, type Adjustment } from '../payments/adjustments.ts';
-import { sumOf, type EntryRow } from './match.ts';
+import { sumOf } from '../values/totals.ts';
+import type { EntryRow } from './match.ts';
 
 /** In what has come back: positive for a return, and negative for a reversal. */
 interface Change {

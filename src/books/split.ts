@@ -1,6 +1,7 @@
 // Decides which payments a lump is for, by its sum. All of it is pure.
 import { moneyOf, type Transfer } from '../authorizations/terms.ts';
-import { identityOf, isAccount, sumOf, type EntryRow } from './match.ts';
+import { sumOf } from '../values/totals.ts';
+import { identityOf, isAccount, type EntryRow } from './match.ts';
 
 interface Choice {
   payments: Transfer[];

@@ -97,7 +97,7 @@ export async function handleCallback(core: Core, callback: Callback): Promise<Ca
   const finishing = outliveRequest(core, finish(core, record, attempt, { state, query, onward }, actor));
   const next = await Promise.race([finishing, callback.outOfPatience ?? finishing]);
   if (next) return { ...handled, next };
-  finishing.catch((error: unknown) => core.log.error({ err: error, authorizationId }, 'a return failed'));
+  finishing.catch((error: unknown) => core.log.error({ err: error, authorizationId }, 'a callback failed'));
   const url = `${confirmUrl(core, authorizationId)}/wait`;
   return { ...handled, next: { kind: 'redirect', redirect: { ...onward, url } } };
 }

@@ -1,5 +1,6 @@
 import { sql, type SQL } from 'drizzle-orm';
-import { STAYS_PAID, type Authorization } from '../authorizations/tables.ts';
+import { STAYS_PAID } from '../authorizations/expressions.ts';
+import type { Authorization } from '../authorizations/tables.ts';
 import { selectForEach } from '../db/bulk.ts';
 import type { Db } from '../db/database.ts';
 import type { Owners } from '../requests/candidates.ts';

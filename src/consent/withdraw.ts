@@ -14,7 +14,7 @@ import {
   type Moved,
 } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
-import { catchUp } from '../books/catch-up.ts';
+import { applyEvidence } from '../books/apply-evidence.ts';
 import type { Tx } from '../db/database.ts';
 import type { Visited } from './open.ts';
 
@@ -32,7 +32,7 @@ export async function withdrawAndBook(
   const payments = record.status === 'active' ? await linesOf(tx, record.id, 'open') : [record];
   const scheduled = payments.filter(({ status }) => status === 'scheduled').map(({ id }) => id);
   const moved = await withdraw(core, tx, record, reason, cause);
-  const { bookedLate } = await catchUp(core, tx, scheduled);
+  const { bookedLate } = await applyEvidence(core, tx, scheduled);
   return bookedLate > 0 ? { ...moved, record: await mustRead(tx, record.id) } : moved;
 }
 

@@ -2,7 +2,7 @@ import { and, gt, isNotNull, isNull, not, sql } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
 import { withAuthorizations } from '../authorizations/store.ts';
 import { AUTHORIZATION, authorizations } from '../authorizations/tables.ts';
-import { catchUp } from '../books/catch-up.ts';
+import { applyEvidence } from '../books/apply-evidence.ts';
 import { addSeconds, DAY_SECONDS } from '../values/clock.ts';
 
 /** Longer than a server may be down. */
@@ -25,5 +25,5 @@ export async function recordLateBookings(core: Core): Promise<void> {
       ),
     );
   const ids = ended.map(({ id }) => id);
-  if (ids.length > 0) await withAuthorizations(core, ended, (_, tx) => catchUp(core, tx, ids));
+  if (ids.length > 0) await withAuthorizations(core, ended, (_, tx) => applyEvidence(core, tx, ids));
 }

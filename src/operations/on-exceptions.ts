@@ -1,7 +1,7 @@
 import { isNull } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
 import { readAuthorizations } from '../authorizations/store.ts';
-import { catchUp } from '../books/catch-up.ts';
+import { applyEvidence } from '../books/apply-evidence.ts';
 import { applyConfirmedMatches } from '../books/entries.ts';
 import { listExceptions, type Exception } from '../books/exceptions/list.ts';
 import { booksLock } from '../books/import.ts';
@@ -41,7 +41,7 @@ export async function planMatch(core: Core, action: ActionOf<'match_entry'>): Pr
         .returning({ key: bankDecisions.key });
       if (written.length === 0) throw noMatch();
       await applyConfirmedMatches(tx, accountId, entry.day);
-      await catchUp(core, tx, [paymentId]);
+      await applyEvidence(core, tx, [paymentId]);
     },
   };
 }

@@ -1,7 +1,8 @@
 // What an action would end, so that it can say so first. The database counts, because there can be thousands.
 import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
-import { authorizations as records, STILL_OPEN, IS_NO_LINE } from '../authorizations/tables.ts';
+import { STILL_OPEN, IS_NO_LINE } from '../authorizations/expressions.ts';
+import { authorizations as records } from '../authorizations/tables.ts';
 import { counted } from '../values/counted.ts';
 
 /** Each part that is given narrows it. */

@@ -17,7 +17,8 @@ import { freezesAffecting, isBlock, type Freeze } from '../policy/freezes.ts';
 import { counted } from '../values/counted.ts';
 import { clientName } from './client-name.ts';
 import { historyView, type HistoryQuery } from './history-view.ts';
-import { displayCard, displayTime, rowViews } from './record-view.ts';
+import { displayTime } from '../values/time-zone.ts';
+import { displayCard, rowViews } from './record-view.ts';
 
 const MAX_LISTED = 20;
 

@@ -106,6 +106,6 @@ export function callbackRoutes(app: FastifyInstance, site: Site): void {
 }
 
 function errorHandler(error: FastifyError, request: FastifyRequest, reply: FastifyReply): void {
-  request.log.error({ err: error }, 'a return failed');
+  request.log.error({ err: error }, 'a callback failed');
   reply.redirect('/returned/interrupted', 303);
 }

@@ -1,5 +1,5 @@
 import type { NameStatus } from '../payees/name-checks.ts';
-import { displayTime } from './record-view.ts';
+import { displayTime } from '../values/time-zone.ts';
 
 export interface NameCheckView {
   label: string;

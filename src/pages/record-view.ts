@@ -18,9 +18,10 @@ import { counted } from '../values/counted.ts';
 import { minorDigits } from '../values/currency.ts';
 import { endToEndId } from '../values/ids.ts';
 import { displayMoney, type Money } from '../values/money.ts';
+import { displayTime } from '../values/time-zone.ts';
 import { displayTotals } from '../values/totals.ts';
-import { clientName } from './client-name.ts';
 import { personBadgeOf, type Badge } from './badge.ts';
+import { clientName } from './client-name.ts';
 
 interface Fact {
   label: string;
@@ -183,14 +184,4 @@ function spelledOut(money: Money): string | undefined {
 
 export function displayCard({ brand, last4 }: CardSummary): string {
   return `${brand.charAt(0).toUpperCase()}${brand.slice(1)} ending in ${last4}`;
-}
-
-const TIME_FORMAT = new Intl.DateTimeFormat('en-GB', {
-  dateStyle: 'medium',
-  timeStyle: 'short',
-  timeZone: 'UTC',
-});
-
-export function displayTime(time: Date): string {
-  return `${TIME_FORMAT.format(time)} UTC`;
 }

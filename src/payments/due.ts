@@ -3,12 +3,8 @@ import { SYSTEM } from '../audit/events.ts';
 import { providerDeadline, outliveRequest, pauseOf, type Core } from '../authorizations/core.ts';
 import { isDue } from '../authorizations/lifecycle.ts';
 import { readAuthorization } from '../authorizations/store.ts';
-import {
-  AUTHORIZATION,
-  authorizations,
-  AWAITS_RELEASE,
-  type Authorization,
-} from '../authorizations/tables.ts';
+import { AWAITS_RELEASE } from '../authorizations/expressions.ts';
+import { AUTHORIZATION, authorizations, type Authorization } from '../authorizations/tables.ts';
 import { isTransfer, transferOrderOf, type Transfer } from '../authorizations/terms.ts';
 import { isOutage } from '../db/outage.ts';
 import { findRail } from '../providers/choose.ts';

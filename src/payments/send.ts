@@ -32,7 +32,7 @@ export function send(core: Core, payments: Sendable[]): Promise<void>[] {
   const calls = payments.map((payment) => ({ record: payment.record, call: pay(core, payment) }));
   const sendings = calls.map(({ record, call }) =>
     call
-      .then((news) => answers.load({ record, news }))
+      .then((answer) => answers.load({ record, answer }))
       .catch((error: unknown) =>
         core.log.warn({ err: error, authorizationId: record.id }, 'the payment’s outcome is unknown'),
       ),

@@ -10,7 +10,7 @@ import { recordCameBack } from './came-back.ts';
 import { recordNotice } from './notices.ts';
 
 /** Anything that a provider says of a payment: in a reply, in a look-up, after a webhook, or in a file. */
-export type News =
+export type ProviderAnswer =
   | PaymentState
   | NotTaken
   | { state: 'adjusted'; adjustment: NewAdjustment }
@@ -18,7 +18,7 @@ export type News =
 
 export interface Update {
   record: Authorization;
-  news: News;
+  answer: ProviderAnswer;
 }
 
 /** Kept apart from the outcome, because a refused resend ends nothing. */
@@ -28,8 +28,8 @@ const CHANGED_AT_BANK: ProviderNotice = {
   text: 'The bank’s own record of the payee was not what was signed. Countersign sent nothing to that record.',
 };
 
-export function applyUpdate(core: Core, record: Authorization, news: News): Promise<void> {
-  return applyUpdates(core, [{ record, news }]);
+export function applyUpdate(core: Core, record: Authorization, answer: ProviderAnswer): Promise<void> {
+  return applyUpdates(core, [{ record, answer }]);
 }
 
 export function applyUpdates(core: Core, updates: readonly Update[]): Promise<void> {
@@ -40,7 +40,7 @@ export function applyUpdates(core: Core, updates: readonly Update[]): Promise<vo
       applyUnderLock(
         core,
         tx,
-        updates.map(({ record, news }, place) => ({ record: records[place] ?? record, news })),
+        updates.map(({ record, answer }, place) => ({ record: records[place] ?? record, answer })),
       ),
   );
 }
@@ -48,26 +48,26 @@ export function applyUpdates(core: Core, updates: readonly Update[]): Promise<vo
 /** The one way back, with at most one update for each record. A status that comes twice or out of order changes nothing. */
 export async function applyUnderLock(core: Core, tx: Tx, updates: readonly Update[]): Promise<void> {
   const steps: Step[] = [];
-  for (const { record, news } of updates) {
-    if (news.state === 'adjusted') await appendAdjustment(core, tx, record, news.adjustment, SYSTEM);
-    else if (news.state === 'noticed') await recordNotice(core, tx, record, news.notice);
-    else steps.push(...stepsFor(record, news));
+  for (const { record, answer } of updates) {
+    if (answer.state === 'adjusted') await appendAdjustment(core, tx, record, answer.adjustment, SYSTEM);
+    else if (answer.state === 'noticed') await recordNotice(core, tx, record, answer.notice);
+    else steps.push(...stepsFor(record, answer));
   }
   await transitionAll(core, tx, steps);
-  for (const { record, news } of updates) {
-    if (news.state === 'settled') await recordCameBack(core, tx, record.id, news.adjustments ?? []);
-    if (news.state === 'not_taken' && news.cause === 'payee_changed_at_bank')
+  for (const { record, answer } of updates) {
+    if (answer.state === 'settled') await recordCameBack(core, tx, record.id, answer.adjustments ?? []);
+    if (answer.state === 'not_taken' && answer.cause === 'payee_changed_at_bank')
       await recordNotice(core, tx, record, CHANGED_AT_BANK);
-    if (news.state === 'accepted')
-      for (const notice of news.notices ?? []) await recordNotice(core, tx, record, notice);
+    if (answer.state === 'accepted')
+      for (const notice of answer.notices ?? []) await recordNotice(core, tx, record, notice);
   }
 }
 
-function stepsFor(from: Authorization, news: PaymentState | NotTaken): Step[] {
+function stepsFor(from: Authorization, answer: PaymentState | NotTaken): Step[] {
   // Once the provider has named the payment, only its final status changes anything.
-  if (from.statement && (news.state === 'accepted' || news.state === 'not_taken')) return [];
-  const result = news.state === 'not_taken' ? {} : { statement: news.statement };
-  return [{ from, event: eventFor(news), cause: { actor: SYSTEM, result } }];
+  if (from.statement && (answer.state === 'accepted' || answer.state === 'not_taken')) return [];
+  const result = answer.state === 'not_taken' ? {} : { statement: answer.statement };
+  return [{ from, event: eventFor(answer), cause: { actor: SYSTEM, result } }];
 }
 
 function eventFor(update: PaymentState | NotTaken): Event {

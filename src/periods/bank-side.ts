@@ -1,6 +1,6 @@
 // What the statements say of a period.
 import { and, between, eq, isNotNull, sql } from 'drizzle-orm';
-import { sumOf } from '../books/match.ts';
+import { sumOf } from '../values/totals.ts';
 import { bankEntries, bankStatements } from '../books/tables.ts';
 import type { Db } from '../db/database.ts';
 import { addDays } from '../values/calendar-date.ts';

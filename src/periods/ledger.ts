@@ -1,6 +1,7 @@
 // Countersign's side of a period: each time that money moved, on the day on which it was booked.
 import { sql, type SQL } from 'drizzle-orm';
-import { BOOKED_ON, BOOKING_DATE, IS_TRANSFER, type adjustments } from '../authorizations/tables.ts';
+import { BOOKED_ON, BOOKING_DATE, IS_TRANSFER } from '../authorizations/expressions.ts';
+import type { adjustments } from '../authorizations/tables.ts';
 import type { Db } from '../db/database.ts';
 import { addDays } from '../values/calendar-date.ts';
 import { isKnownCurrency, minorDigits } from '../values/currency.ts';

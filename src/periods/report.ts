@@ -1,5 +1,5 @@
 // Puts Countersign's side of a period beside the bank's.
-import { sumOf } from '../books/match.ts';
+import { sumOf } from '../values/totals.ts';
 import type { Db } from '../db/database.ts';
 import { bankSidesOf, type BankSide } from './bank-side.ts';
 import { differencesOf, IS_EXPLAINED, type Difference, type DifferenceKind } from './differences.ts';

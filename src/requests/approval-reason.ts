@@ -1,12 +1,8 @@
 import { and, eq, inArray, lte, ne, sql } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
 import { linesOf } from '../authorizations/runs.ts';
-import {
-  authorizations as records,
-  OPEN_UNTIL,
-  STAYS_PAID,
-  type Authorization,
-} from '../authorizations/tables.ts';
+import { OPEN_UNTIL, STAYS_PAID } from '../authorizations/expressions.ts';
+import { authorizations as records, type Authorization } from '../authorizations/tables.ts';
 import { moneyOf, isTransfer, type Transfer, type TransferTerms } from '../authorizations/terms.ts';
 import type { Db } from '../db/database.ts';
 import { identitiesOf } from '../identity/links.ts';

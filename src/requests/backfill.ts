@@ -1,5 +1,6 @@
 import { and, asc, eq, isNotNull, sql } from 'drizzle-orm';
-import { authorizations, STANDS } from '../authorizations/tables.ts';
+import { STANDS } from '../authorizations/expressions.ts';
+import { authorizations } from '../authorizations/tables.ts';
 import type { TransferTerms } from '../authorizations/terms.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { lock } from '../db/locks.ts';

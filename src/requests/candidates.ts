@@ -1,6 +1,7 @@
 import { sql, type SQL } from 'drizzle-orm';
 import { readAuthorizations } from '../authorizations/store.ts';
-import { OPEN_UNTIL, STANDS, IS_UNNUMBERED, type Authorization } from '../authorizations/tables.ts';
+import { OPEN_UNTIL, STANDS, IS_UNNUMBERED } from '../authorizations/expressions.ts';
+import type { Authorization } from '../authorizations/tables.ts';
 import type { Transfer } from '../authorizations/terms.ts';
 import { selectForEach } from '../db/bulk.ts';
 import type { Db } from '../db/database.ts';

@@ -2,7 +2,7 @@ import { and, asc, eq, isNull, or, sql, type Column, type SQL } from 'drizzle-or
 import { SYSTEM } from '../audit/events.ts';
 import { recordAndNotify, type Outbox } from '../audit/notifications.ts';
 import type { Core } from '../authorizations/core.ts';
-import { STANDS } from '../authorizations/tables.ts';
+import { STANDS } from '../authorizations/expressions.ts';
 import type { Transfer } from '../authorizations/terms.ts';
 import type { Db, Tx } from '../db/database.ts';
 import type { Policy } from '../policy/policy.ts';

@@ -3,13 +3,8 @@ import type { Core } from '../authorizations/core.ts';
 import { expireOverdue } from '../authorizations/expire.ts';
 import { isFinal, STATUSES, type Status } from '../authorizations/status.ts';
 import { readAuthorization } from '../authorizations/store.ts';
-import {
-  AUTHORIZATION,
-  authorizations,
-  IS_TRANSFER,
-  STILL_OPEN,
-  type Authorization,
-} from '../authorizations/tables.ts';
+import { IS_TRANSFER, STILL_OPEN } from '../authorizations/expressions.ts';
+import { AUTHORIZATION, authorizations, type Authorization } from '../authorizations/tables.ts';
 import type { Terms } from '../authorizations/terms.ts';
 import { isId } from '../values/ids.ts';
 import { externalKeyOf, invoiceKeyOf } from '../values/invoice-number.ts';

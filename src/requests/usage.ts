@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
 import { expireOverdue } from '../authorizations/expire.ts';
-import { IS_WITH_PERSON, OPEN_UNTIL, STAYS_PAID, IS_NO_LINE } from '../authorizations/tables.ts';
+import { IS_WITH_PERSON, OPEN_UNTIL, STAYS_PAID, IS_NO_LINE } from '../authorizations/expressions.ts';
 import { selectForEach } from '../db/bulk.ts';
 import type { Db } from '../db/database.ts';
 import { identitiesOf } from '../identity/links.ts';

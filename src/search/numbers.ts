@@ -1,6 +1,7 @@
 import { and, eq, inArray, isNotNull, isNull, or, sql, type SQL } from 'drizzle-orm';
 import { unionAll } from 'drizzle-orm/pg-core';
-import { authorizations as records, SEARCHED_TRIGRAMS } from '../authorizations/tables.ts';
+import { SEARCHED_TRIGRAMS } from '../authorizations/expressions.ts';
+import { authorizations as records } from '../authorizations/tables.ts';
 import type { Db } from '../db/database.ts';
 import { externalKeyOf } from '../values/invoice-number.ts';
 import type { Search } from './page.ts';

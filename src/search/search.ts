@@ -19,9 +19,8 @@ import {
   INVOICE_TEXT,
   IS_NO_LINE,
   SEARCHED_TEXT,
-  pastPayees,
-  authorizations as records,
-} from '../authorizations/tables.ts';
+} from '../authorizations/expressions.ts';
+import { pastPayees, authorizations as records } from '../authorizations/tables.ts';
 import type { Terms } from '../authorizations/terms.ts';
 import type { Db } from '../db/database.ts';
 import { nameKey } from '../payees/name-key.ts';

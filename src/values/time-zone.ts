@@ -43,3 +43,13 @@ export function dayIn(timeZone: string, time: Date): string {
 export function startOfDay(day: string, timeZone: string): Date {
   return startOf(Temporal.PlainDate.from(day), timeZone);
 }
+
+const TIME_FORMAT = new Intl.DateTimeFormat('en-GB', {
+  dateStyle: 'medium',
+  timeStyle: 'short',
+  timeZone: 'UTC',
+});
+
+export function displayTime(time: Date): string {
+  return `${TIME_FORMAT.format(time)} UTC`;
+}

@@ -11,3 +11,7 @@ export function totalsOf(amounts: readonly Money[]): Money[] {
 export function displayTotals(amounts: readonly Money[]): string {
   return totalsOf(amounts).map(displayMoney).join(' and ');
 }
+
+export function sumOf(amounts: bigint[]): bigint {
+  return amounts.reduce((sum, amount) => sum + amount, 0n);
+}

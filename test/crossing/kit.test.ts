@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { authorizations, IS_NO_LINE } from '../../src/authorizations/tables.ts';
+import { IS_NO_LINE } from '../../src/authorizations/expressions.ts';
+import { authorizations } from '../../src/authorizations/tables.ts';
 import { cards } from '../../src/cards/tables.ts';
 import { startPrivateSandbox } from '../../src/cli/crossing/sandbox.ts';
 import { renderReport } from '../../src/crossing/reports/files.ts';

@@ -1,5 +1,7 @@
+import { eq } from 'drizzle-orm';
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
+import { auditEvents } from '../../src/audit/tables.ts';
 import { displayAccount } from '../../src/payees/payee.ts';
 import { versionsOf } from '../../src/payees/versions.ts';
 import { openDesk } from '../console/desk.ts';
@@ -184,6 +186,8 @@ test('only operators see the directory, only approvers draft, and the policy fil
     ];
     expect(statuses.map(({ status }) => status)).toEqual([403, 200]);
   }
+  const exports = await sandbox.core.db.select().from(auditEvents).where(eq(auditEvents.type, 'exported'));
+  expect(exports.at(-1)?.data).toEqual({ format: 'csv', filter: { list: 'payees' } });
   await viewer.open('/account');
   for (const path of ['drafts', 'import'])
     expect((await viewer.post(`/console/payees/${path}`, newPayee())).json?.code).toBe('not_an_approver');

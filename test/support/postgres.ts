@@ -139,6 +139,8 @@ export function atPort(url: string, port: number): string {
 
 /** Creates an empty database on that server, and gives its URL. */
 export async function createDatabase(serverUrl: string): Promise<string> {
+  // Given none, the driver would connect to its default address.
+  if (!serverUrl) throw new Error('No PostgreSQL was started for this test');
   const name = `test_${randomBytes(8).toString('hex')}`;
   const sql = postgres(serverUrl, { max: 1 });
   try {

@@ -3,27 +3,28 @@ import assert from 'node:assert/strict';
 import { parse } from 'csv-parse/sync';
 import { movementsCsv, type MovementRow } from '../../../src/console/export/movements.ts';
 import { readSheet } from '../../../src/console/payees/read-csv.ts';
-import { HEADER, payeeLines } from '../../../src/console/payees/write-csv.ts';
+import type { DirectoryEntry } from '../../../src/payees/directory.ts';
 import { parsePayeeId } from '../../../src/payees/ids.ts';
-import { payeeIn } from '../../../src/payees/rows.ts';
+import { cellsOf, payeeIn } from '../../../src/payees/rows.ts';
 import { mutationsOf } from '../mutations.ts';
 import { assertStorable, unlessRefused, type Target } from '../target.ts';
 
 const words = ', ; " "" \' = + - @ ＝ ( 007 1e+5 1.00 1/2/27 sep= name iban \r\n'.split(' ');
 
-const EXPORTED =
-  HEADER +
-  payeeLines([
-    { id: '007', payee: { name: '=Acme, "BV"; +1', iban: 'NL91ABNA0417164300' } },
-    {
-      id: 'smith',
-      payee: {
-        name: "'t Huis",
-        account: { country: 'US', bank_code: '021000021', number: '0012345' },
-        address: { building: '1/2', postcode: '01234', town: 'Salem', country: 'US' },
-      },
+const exportOf = (entries: DirectoryEntry[]) =>
+  PAYEES_CSV.start + PAYEES_CSV.lines(entries.map(({ id, payee }) => cellsOf(id, payee)));
+
+const EXPORTED = exportOf([
+  { id: '007', payee: { name: '=Acme, "BV"; +1', iban: 'NL91ABNA0417164300' } },
+  {
+    id: 'smith',
+    payee: {
+      name: "'t Huis",
+      account: { country: 'US', bank_code: '021000021', number: '0012345' },
+      address: { building: '1/2', postcode: '01234', town: 'Salem', country: 'US' },
     },
-  ]);
+  },
+]);
 const TYPED = 'sep=;\nName;IBAN;City;Country;Notes\nMüller;NL91ABNA0417164300;Köln;DE;"two\nlines"\n';
 
 export const payeeFiles: Target = {
@@ -45,7 +46,7 @@ export const payeeFiles: Target = {
     );
     if (entries.length === 0) return false;
 
-    const exported = HEADER + payeeLines(entries);
+    const exported = exportOf(entries);
     assertNoFormula(exported);
     const again = readSheet(Buffer.from(exported));
     assert.deepEqual(again.problems, []);

@@ -11,7 +11,7 @@ import {
 } from '../../books/files.ts';
 import type { Db } from '../../db/database.ts';
 import { voidingWarning } from '../../operations/bank-files.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import { counted } from '../../values/counted.ts';
 import { groupBy } from '../../values/groups.ts';
 import { isId } from '../../values/ids.ts';

@@ -2,7 +2,7 @@ import type { Core } from '../../authorizations/core.ts';
 import { findImport, type BankImport } from '../../books/uploads.ts';
 import type { Db } from '../../db/database.ts';
 import type { Badge } from '../../pages/badge.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import { isId } from '../../values/ids.ts';
 import { Refusal } from '../../values/refusal.ts';
 import { actorInWords } from '../messages/events.ts';

@@ -1,7 +1,6 @@
 import type { Core } from '../../authorizations/core.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime, dayIn } from '../../values/time-zone.ts';
 import { groupBy } from '../../values/groups.ts';
-import { dayIn } from '../../values/time-zone.ts';
 import { accountPath, filePath } from '../paths.ts';
 import { say, type Phrase } from '../phrase.ts';
 import { isDueBy, waitingInWords } from './account-view.ts';

@@ -1,10 +1,6 @@
 import { and, asc, count, eq, exists, isNull, notExists, sql } from 'drizzle-orm';
-import {
-  AWAITS_RELEASE,
-  authorizations as records,
-  columnsNamed,
-  type Authorization,
-} from '../../authorizations/tables.ts';
+import { AWAITS_RELEASE } from '../../authorizations/expressions.ts';
+import { authorizations as records, columnsNamed, type Authorization } from '../../authorizations/tables.ts';
 import { bankFiles, fileDownloads } from '../../books/tables.ts';
 import type { Db } from '../../db/database.ts';
 import type { Money } from '../../values/money.ts';

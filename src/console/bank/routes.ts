@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { downloadsOf } from '../../books/files.ts';
 import { requireKnownAccount } from '../../operations/targets.ts';
 import { withNotice } from '../../pages/notice.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import { render, sessionOf, type Site } from '../../pages/site.ts';
 import { Refusal } from '../../values/refusal.ts';
 import { pageNumber } from '../paging.ts';

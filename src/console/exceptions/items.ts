@@ -9,7 +9,7 @@ import type { EntryRow } from '../../books/match.ts';
 import { statusesOf, type StatusRow } from '../../books/statuses.ts';
 import { suggestDebits, suggestPayments, type Suggestion } from '../../books/suggestions.ts';
 import { bankEntries } from '../../books/tables.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import { displayAccount } from '../../payees/payee.ts';
 import { noticesOf } from '../../payments/notices.ts';
 import { displayMoney } from '../../values/money.ts';

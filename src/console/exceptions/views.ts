@@ -2,7 +2,7 @@ import type { Core } from '../../authorizations/core.ts';
 import { countExceptions, listExceptions, type Scope } from '../../books/exceptions/list.ts';
 import { debitsByRule, rulesOf } from '../../books/rules.ts';
 import { requireKnownAccount } from '../../operations/targets.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import { groupBy } from '../../values/groups.ts';
 import { pagingOf } from '../paging.ts';
 import { findSource } from '../queries/accounts.ts';

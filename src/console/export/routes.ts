@@ -30,14 +30,10 @@ export function onExport<Line extends object>(
   csvWith: (decimalMark: DecimalMark) => Format<Line>,
   send: (request: FastifyRequest<Route>, reply: FastifyReply, format: Format<Line>) => Promise<FastifyReply>,
 ): void {
-  app.get<Route>(`${path}.csv`, (request, reply) => {
-    refuseOtherSites(request);
-    return send(request, reply, csvWith(request.query.decimal === 'comma' ? ',' : '.'));
-  });
-  app.get<Route>(`${path}.jsonl`, (request, reply) => {
-    refuseOtherSites(request);
-    return send(request, reply, JSON_LINES);
-  });
+  app.get<Route>(`${path}.csv`, (request, reply) =>
+    send(request, reply, csvWith(request.query.decimal === 'comma' ? ',' : '.')),
+  );
+  app.get<Route>(`${path}.jsonl`, (request, reply) => send(request, reply, JSON_LINES));
 }
 
 /** A `HEAD` request exports nothing, so it is not audited either. */
@@ -47,6 +43,7 @@ export async function sendFile(
   { contentType, extension }: Pick<Format, 'contentType' | 'extension'>,
   start: () => Promise<Readable>,
 ): Promise<FastifyReply> {
+  refuseOtherSites(reply.request);
   const body = reply.request.method === 'HEAD' ? undefined : await start();
   return reply
     .type(contentType)

@@ -1,10 +1,11 @@
-import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { previewChanges } from '../../operations/payees/check-names.ts';
 import { withNotice } from '../../pages/notice.ts';
-import { render, type Site } from '../../pages/site.ts';
+import { render, sessionOf, type Site } from '../../pages/site.ts';
+import { sendFile } from '../export/routes.ts';
+import { streamAudited } from '../export/stream.ts';
 import { pageNumber } from '../paging.ts';
 import { draftPath, PAYEES_PATH } from '../paths.ts';
 import { requireStanding, standingOf } from '../standing.ts';
@@ -12,7 +13,7 @@ import { changeInForm } from './form.ts';
 import { readImport } from './import.ts';
 import { fileTooLarge, MAX_FILE_BYTES } from './read-csv.ts';
 import { directoryView, draftView, entryView } from './views.ts';
-import { directoryAsCsv } from './write-csv.ts';
+import { PAYEES_CSV, directoryRows } from './write-csv.ts';
 
 type Route = { Params: { digest: string }; Querystring: Record<string, unknown> };
 
@@ -63,10 +64,9 @@ export function payeeRoutes(app: FastifyInstance, site: Site): void {
     return { next: withNotice(site, reply, next, { tone: 'neutral', text: report }) };
   });
 
-  app.get(`${PAYEES_PATH}/export.csv`, (_request, reply) =>
-    reply
-      .type('text/csv; charset=utf-8')
-      .header('content-disposition', 'attachment; filename="payees.csv"')
-      .send(Readable.from(directoryAsCsv(core))),
+  app.get(`${PAYEES_PATH}/export.csv`, (request, reply) =>
+    sendFile(reply, 'payees', PAYEES_CSV, () =>
+      streamAudited(core, sessionOf(request), { list: 'payees' }, PAYEES_CSV, directoryRows(core)),
+    ),
   );
 }

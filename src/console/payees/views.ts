@@ -1,7 +1,7 @@
 import type { Core } from '../../authorizations/core.ts';
 import { changesWarning } from '../../operations/payees/plans.ts';
 import { NAME_BADGES, nameCheckView } from '../../pages/name-check-view.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import { displayAddress } from '../../payees/address.ts';
 import { kindOf, summaryOf, type PayeeChange } from '../../payees/changes.ts';
 import { readDraft } from '../../payees/drafts.ts';

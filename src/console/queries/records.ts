@@ -1,10 +1,9 @@
 import { and, asc, desc, eq, gt, isNotNull, isNull, lt, not, or, sql } from 'drizzle-orm';
+import { IS_NO_LINE, STAYS_PAID } from '../../authorizations/expressions.ts';
 import {
   AUTHORIZATION,
   authorizations as records,
-  IS_NO_LINE,
   revocations,
-  STAYS_PAID,
   type Authorization,
 } from '../../authorizations/tables.ts';
 import type { Db } from '../../db/database.ts';

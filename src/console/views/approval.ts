@@ -4,7 +4,7 @@ import type { Authorization } from '../../authorizations/tables.ts';
 import { isTransfer, type Transfer } from '../../authorizations/terms.ts';
 import { toNewPayees } from '../../operations/payees/list-approved.ts';
 import { latenessOf } from '../../pages/consequence.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import { lookUpPayee, type Listing } from '../../payees/directory.ts';
 import { accountKey, displayAccount } from '../../payees/payee.ts';
 import { leftToComeBack } from '../../payments/adjustments.ts';

@@ -1,7 +1,7 @@
 import type { Core } from '../../authorizations/core.ts';
 import { doubtAboutClient } from '../../operations/freeze.ts';
 import { knownClients } from '../../operations/known-clients.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import { allFreezes, isBlock, type Freeze } from '../../policy/freezes.ts';
 import { loadNames } from '../names.ts';
 import type { WhyNot } from '../standing.ts';

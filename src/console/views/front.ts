@@ -1,5 +1,5 @@
 import type { Core } from '../../authorizations/core.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import { allFreezes } from '../../policy/freezes.ts';
 import { addSeconds, DAY_SECONDS } from '../../values/clock.ts';
 import { fileTasks } from '../bank/overview.ts';

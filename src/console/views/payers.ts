@@ -3,7 +3,7 @@ import { payersOf } from '../../accounts/payers.ts';
 import type { Core } from '../../authorizations/core.ts';
 import type { Person } from '../../identity/people.ts';
 import { passkeyView } from '../../pages/account-view.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import type { Passkey } from '../../passkeys/passkeys.ts';
 import { tidy } from '../../search/filter.ts';
 import { loadNames } from '../names.ts';

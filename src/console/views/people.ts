@@ -1,5 +1,5 @@
 import { isPrincipalId, principalOf } from '../../identity/principal.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import type { Site } from '../../pages/site.ts';
 import { agentIssuerOf } from '../agent-issuer.ts';
 import { personPath, withQuery } from '../paths.ts';

@@ -5,7 +5,7 @@ import { standingLinks } from '../../identity/links.ts';
 import { findPerson } from '../../identity/people.ts';
 import { isPrincipalId } from '../../identity/principal.ts';
 import { cardView, passkeyView } from '../../pages/account-view.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import type { Site } from '../../pages/site.ts';
 import { activePasskeys } from '../../passkeys/passkeys.ts';
 import { freezesNaming, isBlock } from '../../policy/freezes.ts';

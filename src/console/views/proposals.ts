@@ -6,7 +6,7 @@ import { voidingWarning } from '../../operations/bank-files.ts';
 import { ruleWarning } from '../../operations/bank-rules.ts';
 import { openProposals, subjectsOf } from '../../operations/proposals.ts';
 import { settlementWarning } from '../../operations/settle.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import { loadNames } from '../names.ts';
 import { draftPath } from '../paths.ts';
 import type { WhyNot } from '../standing.ts';

@@ -1,7 +1,7 @@
 import type { Core } from '../../authorizations/core.ts';
 import { readAuthorizations } from '../../authorizations/store.ts';
 import type { Authorization } from '../../authorizations/tables.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import { openDoublePayments } from '../../requests/double-payments.ts';
 import type { Related } from '../../requests/duplicates.ts';
 import { RELATION_LABELS } from '../messages/records.ts';

@@ -1,5 +1,5 @@
 import type { Core } from '../../authorizations/core.ts';
-import { displayTime } from '../../pages/record-view.ts';
+import { displayTime } from '../../values/time-zone.ts';
 import { addSeconds, MINUTE_SECONDS } from '../../values/clock.ts';
 import { counted } from '../../values/counted.ts';
 import { receiverStateOf } from '../../webhooks/receiver.ts';

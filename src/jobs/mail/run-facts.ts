@@ -1,6 +1,7 @@
 import { and, count, eq, sql, type SQL } from 'drizzle-orm';
 import { termsAsSigned } from '../../authorizations/run-summary.ts';
-import { authorizations as records, STILL_OPEN } from '../../authorizations/tables.ts';
+import { STILL_OPEN } from '../../authorizations/expressions.ts';
+import { authorizations as records } from '../../authorizations/tables.ts';
 import { totalsIn, type Run } from '../../authorizations/terms.ts';
 import type { Notification } from '../../audit/notifications.ts';
 import type { Db } from '../../db/database.ts';

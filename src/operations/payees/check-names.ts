@@ -1,7 +1,8 @@
 // Asking the bank whether a payee's name fits its account. No change to the directory waits for the answer.
 import { and, lte, sql } from 'drizzle-orm';
 import { providerDeadline, type Core } from '../../authorizations/core.ts';
-import { authorizations, AWAITS_RELEASE } from '../../authorizations/tables.ts';
+import { AWAITS_RELEASE } from '../../authorizations/expressions.ts';
+import { authorizations } from '../../authorizations/tables.ts';
 import type { Db } from '../../db/database.ts';
 import { isMove, type PayeeChange } from '../../payees/changes.ts';
 import { saveDraft } from '../../payees/drafts.ts';

@@ -41,7 +41,7 @@ interface BankEvidence {
 }
 
 /** Call under the payers' locks. */
-export async function catchUp(core: Core, tx: Tx, authorizationIds: string[]): Promise<Effects> {
+export async function applyEvidence(core: Core, tx: Tx, authorizationIds: string[]): Promise<Effects> {
   const effects: Effects = { paid: 0, accepted: 0, rejected: 0, returned: 0, bookedLate: 0 };
   for (let start = 0; start < authorizationIds.length; start += AT_ONCE) {
     const ids = authorizationIds.slice(start, start + AT_ONCE);
@@ -65,11 +65,11 @@ export async function catchUp(core: Core, tx: Tx, authorizationIds: string[]): P
 
     const open = (await read(ids)).filter(({ status }) => status === 'processing');
     const outcomes = open.flatMap((record) => {
-      const news = outcomeOf(record, evidenceOf(record));
-      return news ? [{ record, news }] : [];
+      const answer = outcomeOf(record, evidenceOf(record));
+      return answer ? [{ record, answer }] : [];
     });
     await applyUnderLock(core, tx, outcomes);
-    for (const { news } of outcomes) effects[news.state === 'settled' ? 'paid' : news.state] += 1;
+    for (const { answer } of outcomes) effects[answer.state === 'settled' ? 'paid' : answer.state] += 1;
 
     const records = await read(ids);
     const inDoubt = records.filter(
@@ -87,12 +87,12 @@ export async function catchUp(core: Core, tx: Tx, authorizationIds: string[]): P
       const earlier = groupBy(recorded, (one) => one.authorizationId);
       const changes = behind.flatMap((record) => {
         const adjustment = adjustmentOf(record, evidenceOf(record), earlier.get(record.id) ?? []);
-        return adjustment ? [{ record, news: { state: 'adjusted' as const, adjustment } }] : [];
+        return adjustment ? [{ record, answer: { state: 'adjusted' as const, adjustment } }] : [];
       });
       if (changes.length === 0) break;
       await applyUnderLock(core, tx, changes);
-      for (const { record, news } of changes) {
-        if (news.adjustment.kind === 'late_booking') effects.bookedLate += 1;
+      for (const { record, answer } of changes) {
+        if (answer.adjustment.kind === 'late_booking') effects.bookedLate += 1;
         else returned.add(record.id);
       }
       behind = await read(changes.map(({ record }) => record.id));
