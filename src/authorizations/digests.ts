@@ -60,10 +60,12 @@ export function remindersOf({ mailer }: Core, records: Authorization[]): Write |
   return insertAll(digestItems, items);
 }
 
-const deleteReminder = builtOnce((db) =>
-  db
-    .delete(digestItems)
-    .where(and(eq(digestItems.authorizationId, sql.placeholder('id')), eq(digestItems.kind, 'unopened'))),
+const deleteReminder = builtOnce(
+  (db) =>
+    db
+      .delete(digestItems)
+      .where(and(eq(digestItems.authorizationId, sql.placeholder('id')), eq(digestItems.kind, 'unopened'))),
+  { needsSettings: true },
 );
 
 export async function noteOpened(db: Db, { id, sourceAccountId }: Authorization): Promise<void> {

@@ -2,9 +2,11 @@
 // events, so the order of imports does not matter, and doing it twice changes nothing.
 import { asc, sql } from 'drizzle-orm';
 import type { Core } from '../authorizations/core.ts';
+import { stands } from '../authorizations/money-back.ts';
 import { readAuthorizations } from '../authorizations/store.ts';
 import { isTransfer, moneyOf, type Transfer } from '../authorizations/terms.ts';
 import type { Db, Tx } from '../db/database.ts';
+import { lock } from '../db/locks.ts';
 import {
   adjustmentsOf,
   FROM_STATEMENT,
@@ -15,6 +17,7 @@ import {
 import { noticesOf } from '../payments/notices.ts';
 import { applyUnderLock } from '../payments/updates.ts';
 import type { PaymentState } from '../providers/contract.ts';
+import { locksFor } from '../requests/candidates.ts';
 import { groupBy } from '../values/groups.ts';
 import { endToEndId } from '../values/ids.ts';
 import { messageIdOf } from './files.ts';
@@ -90,6 +93,9 @@ export async function applyEvidence(core: Core, tx: Tx, authorizationIds: string
         return adjustment ? [{ record, answer: { state: 'adjusted' as const, adjustment } }] : [];
       });
       if (changes.length === 0) break;
+      // These take their invoices again. One by one, they would lock them out of order.
+      const unpaid = changes.flatMap(({ record }) => (stands(record) ? [] : [record.terms]));
+      if (unpaid.length > 1) await lock(tx, locksFor(unpaid));
       await applyUnderLock(core, tx, changes);
       for (const { record, answer } of changes) {
         if (answer.adjustment.kind === 'late_booking') effects.bookedLate += 1;

@@ -36,7 +36,7 @@ export async function withdrawAndBook(
   return bookedLate > 0 ? { ...moved, record: await mustRead(tx, record.id) } : moved;
 }
 
-/** Safe to repeat. It refuses when money has moved or may have, so that no agent takes it for stopped. */
+/** Safe to repeat. It refuses a payment that was sent, so that no agent takes it for stopped. */
 export async function cancel(core: Core, caller: Caller, id: string): Promise<Authorization> {
   const own = await getOwn(core, caller.principal, id);
   const { record, error } = await withAuthorization(core, own, (current, tx) =>
@@ -68,13 +68,13 @@ export async function declineInClient(core: Core, caller: Caller, id: string): P
   );
 }
 
-/** Gives whether the record, or of a run anything, is now stopped at the person's own wish. */
+/** Gives whether the record, or of a run anything, is now stopped at the person's own wish, and unpaid. */
 export function withdrawOnPage(core: Core, visited: Visited): Promise<boolean> {
   return withAuthorization(core, visited, async (current, tx) => {
     const { record, error } = await withdrawAndBook(core, tx, current, reasonToWithdraw(current), {
       actor: personActor(visited.visitor),
     });
-    return !error || Boolean(record.reason?.endsWith('_by_person'));
+    return !record.isBookedLate && (!error || Boolean(record.reason?.endsWith('_by_person')));
   });
 }
 

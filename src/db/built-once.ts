@@ -25,7 +25,7 @@ const passingOn = drizzle({
 
 /**
  * For a statement on the path of every payment. One whose text varies is built once for each `shape`.
- * Outside a transaction it runs without the pool's settings, which a look-up by key has no need of, unless it asks.
+ * Outside a transaction it runs without the pool's settings, which a read by key has no need of, unless it asks.
  */
 export function builtOnce<Result>(
   build: (db: Db, shape: string) => { prepare(name: string): Prepared<Result> },

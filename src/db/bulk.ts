@@ -68,15 +68,17 @@ export function insertAll<Table extends PgTable>(
   };
 }
 
-const together = builtOnce((db, texts) =>
-  db
-    .with(
-      ...texts
-        .split(BETWEEN_WRITES)
-        .map((text, place) => db.$with(`write_${place}`, {}).as(withRows(text, String(place)))),
-    )
-    .select({})
-    .from(sql`(values (1)) as done`),
+const together = builtOnce(
+  (db, texts) =>
+    db
+      .with(
+        ...texts
+          .split(BETWEEN_WRITES)
+          .map((text, place) => db.$with(`write_${place}`, {}).as(withRows(text, String(place)))),
+      )
+      .select({})
+      .from(sql`(values (1)) as done`),
+  { needsSettings: true },
 );
 
 /** Makes several writes in one statement. None of them sees the rows of another. */

@@ -229,7 +229,9 @@ test.each(['an operator', 'the host', 'its agent', 'its payer', 'its payer, with
     else if (who === 'a freeze') {
       await withAuthorization(core, await stored(id), (record, tx) => stop(core, tx, record, 'frozen'));
       await recordLateBookings(core);
-    } else await payer.person.decline(`/confirm/${who === 'its payer' ? id : run.id}`);
+    } else if (who === 'its payer')
+      expect((await payer.person.decline(`/confirm/${id}`)).text).toContain('It was too late to stop it');
+    else await payer.person.decline(`/confirm/${run.id}`);
     expect((await payer.person.open(`/confirm/${id}`)).text).toContain('The bank paid this after all');
     expect((await read(id)).next_step).toContain('paid after all');
     expect((await payer.ask(invoice)).code).toBe('already_requested');
