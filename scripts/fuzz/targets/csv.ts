@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { parse } from 'csv-parse/sync';
 import { movementsCsv, type MovementRow } from '../../../src/console/export/movements.ts';
 import { readSheet } from '../../../src/console/payees/read-csv.ts';
+import { PAYEES_CSV } from '../../../src/console/payees/write-csv.ts';
 import type { DirectoryEntry } from '../../../src/payees/directory.ts';
 import { parsePayeeId } from '../../../src/payees/ids.ts';
 import { cellsOf, payeeIn } from '../../../src/payees/rows.ts';
