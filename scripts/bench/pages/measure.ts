@@ -37,7 +37,14 @@ export async function measurePages({ sides, tokens }: Rig): Promise<Figure[]> {
   try {
     for (const one of CASES) {
       const key = one.name.toLowerCase().replaceAll(/\W+/g, '_');
-      const [ofLarge = [], ofSmall] = await timesOf(one, one.isCompared ? [large, small] : [large]);
+      const [ofLarge = [], ofSmall] = await timesOf(one, one.isCompared ? [large, small] : [large]).catch(
+        (error: unknown) => {
+          // One case's failure must not cost the figures of the others.
+          console.error(one.name, error);
+          process.exitCode = 1;
+          return [[Infinity]];
+        },
+      );
       times.push({ key: `p99_${key}_ms`, label: `  ${one.name}`, value: p99(ofLarge), atMost: TARGET_MS });
       if (!ofSmall) continue;
       const value = median(ofLarge.map((ms, round) => ms / ofSmall[round]!));

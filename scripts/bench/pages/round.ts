@@ -74,7 +74,7 @@ export async function stageOn(side: Side, tokens: string[]) {
         new Date(),
       ),
     /** Leaves the next case no open request and no card of this one's. */
-    async clear() {
+    clear: async () => {
       const open =
         await sql`select id from authorizations where finished_at is null and status = 'pending' and run_id is null`;
       for (const { id } of open) await call('cancel_authorization', { id });

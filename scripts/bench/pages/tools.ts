@@ -14,7 +14,13 @@ export const TOOLS: Record<string, Record<string, Arguments>> = {
     'from the account': ({ transfer }) => transfer({ from_account: 'main' }),
   },
   request_payment_run: { 'of 20 lines': ({ run }) => run() },
-  link_card: { anew: () => ({ label: randomUUID().replaceAll(/\d/g, 'x'), wait: false }) },
+  link_card: {
+    anew: async ({ clear }) => {
+      // A person may have only so many cards on the way.
+      await clear();
+      return { label: randomUUID().replaceAll(/\d/g, 'x'), wait: false };
+    },
+  },
   get_authorization: { 'of a payment': ({ ownPayment }) => ({ id: ownPayment }) },
   cancel_authorization: { 'of a transfer': async ({ pending }) => ({ id: await pending() }) },
   list_authorizations: {
