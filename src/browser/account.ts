@@ -1,5 +1,5 @@
-import { onAction } from './shared/actions.ts';
-import { createFirstPasskey, signAt } from './shared/passkey.ts';
+import { onAction } from './common/actions.ts';
+import { createFirstPasskey, signAt } from './common/passkey.ts';
 
 onAction('create-passkey', createFirstPasskey);
 onAction('remove-passkey', (button) => signAt(`/account/passkeys/${button.dataset.id}/remove`));

@@ -1,7 +1,7 @@
-import { onAction } from './shared/actions.ts';
-import type { Mount } from './shared/card-form.ts';
-import type { Onward } from './shared/passkey.ts';
-import { post, Refused } from './shared/post.ts';
+import { onAction } from './common/actions.ts';
+import type { Mount } from './common/card-form.ts';
+import type { Onward } from './common/passkey.ts';
+import { post, Refused } from './common/post.ts';
 
 const element = document.querySelector<HTMLElement>('[data-card-form]')!;
 const form = JSON.parse(element.dataset.cardForm!) as Record<'module' | 'state' | 'action', string> & {

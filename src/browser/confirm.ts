@@ -1,6 +1,6 @@
-import { onAction } from './shared/actions.ts';
-import { reloadOnChange } from './shared/follow.ts';
-import { createFirstPasskey, signAt } from './shared/passkey.ts';
+import { onAction } from './common/actions.ts';
+import { reloadOnChange } from './common/follow.ts';
+import { createFirstPasskey, signAt } from './common/passkey.ts';
 
 const { path = '', shows, shown } = document.querySelector<HTMLElement>('[data-path]')?.dataset ?? {};
 const clock = document.querySelector<HTMLElement>('[data-seconds-left]');

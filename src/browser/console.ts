@@ -1,7 +1,7 @@
-import { onAction } from './shared/actions.ts';
-import { signAt } from './shared/passkey.ts';
+import { onAction } from './common/actions.ts';
+import { signAt } from './common/passkey.ts';
 import { hasAllReasons, rejections } from './console/rejections.ts';
-import { post } from './shared/post.ts';
+import { post } from './common/post.ts';
 import { tickedExceptions } from './console/ticks.ts';
 import './console/list-totals.ts';
 import './console/bank-files.ts';

@@ -1,7 +1,7 @@
-import { onAction } from './shared/actions.ts';
-import { reloadOnChange } from './shared/follow.ts';
-import { register, type Onward, type RegistrationPrompt } from './shared/passkey.ts';
-import { canConfirmPayments } from './shared/secure-payment.ts';
+import { onAction } from './common/actions.ts';
+import { reloadOnChange } from './common/follow.ts';
+import { register, type Onward, type RegistrationPrompt } from './common/passkey.ts';
+import { canConfirmPayments } from './common/secure-payment.ts';
 
 const { next = '', shows, prompt = '' } = document.querySelector<HTMLElement>('[data-shows]')?.dataset ?? {};
 

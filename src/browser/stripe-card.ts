@@ -1,6 +1,6 @@
 import type { StripeElementsOptionsMode } from '@stripe/stripe-js';
 import { loadStripe } from '@stripe/stripe-js/pure';
-import type { Mount } from './shared/card-form.ts';
+import type { Mount } from './common/card-form.ts';
 
 interface Settings {
   publishableKey: string;

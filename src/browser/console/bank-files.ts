@@ -1,7 +1,7 @@
-import { onAction } from '../shared/actions.ts';
-import { reloadOnChange } from '../shared/follow.ts';
-import { signAt, type Onward } from '../shared/passkey.ts';
-import { post } from '../shared/post.ts';
+import { onAction } from '../common/actions.ts';
+import { reloadOnChange } from '../common/follow.ts';
+import { signAt, type Onward } from '../common/passkey.ts';
+import { post } from '../common/post.ts';
 import { chosenFile } from './chosen-file.ts';
 
 const POLL_MS = 1000;

@@ -1,4 +1,4 @@
-import { Refused } from '../shared/post.ts';
+import { Refused } from '../common/post.ts';
 
 /** The file in the button's form, or nothing while the form is not filled in. The button carries the size limit. */
 export async function chosenFile({ form, dataset }: HTMLButtonElement): Promise<File | undefined> {

@@ -1,5 +1,5 @@
-import { onAction } from '../shared/actions.ts';
-import { post } from '../shared/post.ts';
+import { onAction } from '../common/actions.ts';
+import { post } from '../common/post.ts';
 import { chosenFile } from './chosen-file.ts';
 
 // Posts a file's bytes as they are, since the server knows the encodings. It answers with a page or with problems.
