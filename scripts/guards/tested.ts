@@ -337,8 +337,8 @@ const RUNS = [
   ]),
   guard('A run’s approval holds only with the reasons that were signed', signing('or with other reasons'), [
     ACT,
-    'canonicalDigest({ action, note })',
-    'canonicalDigest({ ...action, rejected: action.rejected?.map(({ id }) => id), note })',
+    "canonicalDigestIn('hex', { action, note })",
+    "canonicalDigestIn('hex', { ...action, rejected: action.rejected?.map(({ id }) => id), note })",
   ]),
   guard(
     'A run is not approved by its payer',

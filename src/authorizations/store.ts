@@ -7,7 +7,7 @@ import { insertAll, type Write } from '../db/bulk.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { lockPrincipal, lockPrincipals } from '../db/locks.ts';
 import { secondsBetween } from '../values/clock.ts';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 import { announceChange } from './changes.ts';
 import type { Core } from './core.ts';
 import { discardFunding } from './funding.ts';
@@ -83,7 +83,7 @@ export function insertsOf(records: Authorization[]): (Write | undefined)[] {
       principalId,
       authorizationId,
       actor: { kind: 'agent', principalId, clientId } as const,
-      data: { status, terms_digest: canonicalDigest(terms).toString('base64url') },
+      data: { status, terms_digest: canonicalDigestIn('base64url', terms) },
     }),
   );
   return [insertAll(authorizations, records), insertAll(auditEvents, events)];

@@ -1,7 +1,7 @@
 import { readAuthorizations } from '../authorizations/store.ts';
 import type { Db } from '../db/database.ts';
 import type { StatusReport, Status } from '../iso20022/documents.ts';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 import { groupBy } from '../values/groups.ts';
 import { idFromBank } from '../values/ids.ts';
 import { groupsNamed } from './entries.ts';
@@ -33,7 +33,7 @@ export async function statusRowsFor(db: Db, accountId: string, report: StatusRep
   };
   // Some banks give no status for the file, and reject each of its batches.
   const isFileRejected = isRejection(report.status) || [...own].every(isRejectedUnseen);
-  const digest = canonicalDigest(report).toString('base64url');
+  const digest = canonicalDigestIn('base64url', report);
   const ofFile = duplicatesIn(isFileRejected ? report.batches : [], report.status);
   const ofBatch = new Map(
     report.batches.map((batch) => [

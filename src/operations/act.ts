@@ -9,7 +9,7 @@ import type { AssertionAnswer } from '../passkeys/answers.ts';
 import { promptAssertion, type AssertionPrompt, type SigningRequest } from '../passkeys/assertion.ts';
 import { activePasskeys } from '../passkeys/passkeys.ts';
 import { isPersonFrozen } from '../policy/freezes.ts';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 import { Refusal } from '../values/refusal.ts';
 import { isJoint, type Action } from './actions.ts';
 import { planOf } from './dispatch.ts';
@@ -105,9 +105,7 @@ async function prepare(
   const signs = plan.signs ?? { purpose: 'operate', terms: { action, note } };
   // An approver signs the initiator's terms and nothing more, so the challenge is what holds the rest.
   const occasion =
-    action.type === 'approve'
-      ? `${operator.id} ${canonicalDigest({ action, note }).toString('hex')}`
-      : operator.id;
+    action.type === 'approve' ? `${operator.id} ${canonicalDigestIn('hex', { action, note })}` : operator.id;
   return { plan, note, signing: { ...signs, principalId: operator.principal.id, occasion } };
 }
 

@@ -1,6 +1,6 @@
 // A change to the directory, as operators sign it. One payee or a whole file is a list of these.
 import { counted } from '../values/counted.ts';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 import { groupBy } from '../values/groups.ts';
 import { isSameAccount, type Payee } from './payee.ts';
 
@@ -33,7 +33,7 @@ export function kindOf(change: PayeeChange): 'moved' | 'added' | 'edited' | 'rem
 }
 
 export function digestOf(changes: PayeeChange[]): string {
-  return canonicalDigest(changes).toString('hex');
+  return canonicalDigestIn('hex', changes);
 }
 
 const VERBS = {

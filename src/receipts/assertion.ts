@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { clientDataOf, isSignedBy } from '../passkeys/proof.ts';
 import { PAYMENT_TYPE, showsPayment, type ShownPayment } from '../passkeys/secure-payment.ts';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 import { decode, ensure } from './checks.ts';
 import type { Assertion } from './format.ts';
 
@@ -30,7 +30,7 @@ export function checkAssertion(
   const rpId = new URL(origin).hostname;
   const clientData = clientDataOf(assertion.client_data_json);
   const authenticatorData = decode(assertion.authenticator_data);
-  const challenge = canonicalDigest({ purpose, nonce: assertion.nonce, terms }).toString('base64url');
+  const challenge = canonicalDigestIn('base64url', { purpose, nonce: assertion.nonce, terms });
 
   ensure(assertion.purpose === purpose, 'purpose', `${name} was not made to ${purpose}.`);
   ensure(clientData.challenge === challenge, 'challenge', `${name} does not sign these terms.`);

@@ -1,7 +1,7 @@
 // For a company's own backend: checks that people signed an order, without trusting the server that sent it.
 import { z } from 'zod';
 import { addSeconds, MINUTE_SECONDS } from '../values/clock.ts';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 import { idForBank } from '../values/ids.ts';
 import { dayIn } from '../values/time-zone.ts';
 import { checkAssertion, type Expected } from './assertion.ts';
@@ -73,9 +73,10 @@ export function isSigned({ origin, ...mandate }: { origin: string }): boolean {
 
 /** The key's RFC 7638 thumbprint. */
 export function fingerprintOf({ kty, crv, x, y, n, e }: Record<string, string>): string {
-  return canonicalDigest(
+  return canonicalDigestIn(
+    'base64url',
     kty === 'RSA' ? { kty, n, e } : { kty, crv, x, y: kty === 'EC' ? y : undefined },
-  ).toString('base64url');
+  );
 }
 
 function checkSigners(

@@ -2,7 +2,7 @@ import { linkedCards, MAX_CARDS } from '../cards/cards.ts';
 import type { Caller } from '../identity/principal.ts';
 import { checkRateLimits } from '../policy/limits.ts';
 import { providerForCardLink } from '../providers/choose.ts';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 import { parseDisplayText } from '../values/display-text.ts';
 import { Refusal } from '../values/refusal.ts';
 import { columnsOf } from './columns.ts';
@@ -33,7 +33,7 @@ export async function requestCardLink(
   return submit(core, {
     caller,
     key: parseKey(core, request.idempotencyKey),
-    fingerprint: canonicalDigest(wanted).toString('base64url'),
+    fingerprint: canonicalDigestIn('base64url', wanted),
     columns: columnsOf(undefined),
     async draftTerms({ tx, common, identities, usage }) {
       checkRateLimits(core.policy, usage);

@@ -1,6 +1,6 @@
 import type { Core } from '../authorizations/core.ts';
 import type { Caller } from '../identity/principal.ts';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 import { parseDisplayText } from '../values/display-text.ts';
 import { Refusal, orRefusal } from '../values/refusal.ts';
 import { parseKey } from './keys.ts';
@@ -36,7 +36,7 @@ export async function requestRun(core: Core, caller: Caller, typed: TypedRun): P
   });
 
   // Without the label, which a model may reword when it retries.
-  const fingerprint = canonicalDigest(lines.map(fingerprintOfLine).toSorted()).toString('base64url');
+  const fingerprint = canonicalDigestIn('base64url', lines.map(fingerprintOfLine).toSorted());
   const key = parseKey(core, typed.idempotencyKey);
   const requested = await submit(core, { caller, key, fingerprint, account, label, lines });
   if (!requested.existing) return requested;

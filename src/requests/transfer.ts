@@ -20,7 +20,7 @@ import {
 import type { AccountPolicy } from '../policy/policy.ts';
 import { providerForTransfer, requireRailTakes, findAnyRail } from '../providers/choose.ts';
 import { refuseIfWithdrawn } from '../values/currency.ts';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 import { parseDisplayText } from '../values/display-text.ts';
 import { parseId } from '../values/ids.ts';
 import { decimalAmount, parseMoney, type Money } from '../values/money.ts';
@@ -102,12 +102,12 @@ export function parseTransfer(
   const externalKey = transfer.external_id && externalKeyOf(transfer.external_id);
 
   return {
-    fingerprint: canonicalDigest({
+    fingerprint: canonicalDigestIn('base64url', {
       ...transfer,
       external_id: externalKey,
       from_account: account?.source.id,
       cardId,
-    }).toString('base64url'),
+    }),
     transfer,
     columns: columnsOf(transfer),
     async draftTerms({ tx, common, identities, usage, budgets, listingOf, now }) {

@@ -1,6 +1,6 @@
 import { createPrivateKey, createPublicKey, type KeyObject } from 'node:crypto';
 import { z } from 'zod';
-import { canonicalDigest } from './digest.ts';
+import { canonicalDigestIn } from './digest.ts';
 
 export const ED25519_BYTES = 32;
 export const MAX_JWKS_LENGTH = 256 * 1024;
@@ -26,7 +26,7 @@ export type SigningKeys = readonly [SigningKey, ...PublicKey[]];
 export function publicKeyOf(bytes: Buffer): PublicKey {
   const jwk = { kty: 'OKP', crv: 'Ed25519', x: bytes.toString('base64url') };
   const key = createPublicKey({ key: jwk, format: 'jwk' });
-  return { id: canonicalDigest(jwk).toString('base64url'), x: jwk.x, key };
+  return { id: canonicalDigestIn('base64url', jwk), x: jwk.x, key };
 }
 
 export function signingKeyOf(seed: Buffer): SigningKey {

@@ -1,11 +1,11 @@
 import { eq, sql } from 'drizzle-orm';
 import type { Db } from '../db/database.ts';
-import { canonicalDigest } from '../values/digest.ts';
+import { canonicalDigestIn } from '../values/digest.ts';
 import { webhookReceivers } from './tables.ts';
 
 export type ReceiverState = Partial<Pick<typeof webhookReceivers.$inferSelect, 'goneAt' | 'pausedUntil'>>;
 
-const digestOf = (url: string): string => canonicalDigest([url]).toString('hex');
+const digestOf = (url: string): string => canonicalDigestIn('hex', [url]);
 
 export async function receiverStateOf(db: Db, url: string): Promise<ReceiverState> {
   const [row] = await db

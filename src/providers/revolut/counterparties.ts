@@ -1,7 +1,7 @@
 // Revolut pays only to a counterparty, makes a duplicate whenever asked, and lets people edit one.
 import { z } from 'zod';
 import type { AccountId } from '../../iso20022/documents.ts';
-import { canonicalDigest } from '../../values/digest.ts';
+import { canonicalDigestIn } from '../../values/digest.ts';
 import type { NotTaken, TransferOrder } from '../contract.ts';
 import { errorOf, readAll, readReply, timestamp, type Api } from './api.ts';
 import type { Bank } from './bank.ts';
@@ -49,7 +49,7 @@ export interface Holder {
 export async function receiverFor(bank: Bank, { payee, money }: TransferOrder): Promise<Receiver | NotTaken> {
   const { api, state, deadline } = bank;
   const signed = recipientOf(payee, money.currency);
-  const key = `counterparty ${canonicalDigest({ payee, currency: money.currency }).toString('hex')}`;
+  const key = `counterparty ${canonicalDigestIn('hex', { payee, currency: money.currency })}`;
 
   const knownId = await state.read(key);
   let counterparty = await retrieve(api, knownId);
