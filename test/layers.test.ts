@@ -26,7 +26,7 @@ const mayImport: Record<string, string[]> = {
   search: belowSteps,
   periods: ['books', ...belowSteps],
   books: ['payments', 'requests', ...belowSteps],
-  consent: ['books', 'payments', 'requests', ...belowSteps],
+  consent: ['payments', 'requests', ...belowSteps],
   payments: ['requests', 'receipts', ...belowSteps],
   requests: belowSteps,
   receipts: belowSteps,

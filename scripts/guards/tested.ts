@@ -303,6 +303,11 @@ const RELEASE = [
     never(ACCOUNT_CHECKS, 'facts.isOnStatement'),
   ),
   guard(
+    'A payment that the bank has paid keeps its invoice when it is stopped',
+    files('already shows keeps its invoice when its agent'),
+    always('src/authorizations/store.ts', 'unsent.length === 0'),
+  ),
+  guard(
     'The release holds an overdue payment',
     dueDates('after an outage of weeks'),
     never('src/authorizations/lifecycle.ts', '!byFile && expiresAt <= now'),

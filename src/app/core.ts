@@ -1,5 +1,6 @@
 import { listenForChanges } from '../authorizations/changes.ts';
 import type { Core } from '../authorizations/core.ts';
+import { bookLate } from '../books/late-bookings.ts';
 import type { Database, Db } from '../db/database.ts';
 import { openQueue, type JobQueue } from '../jobs/queue.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -63,6 +64,7 @@ export async function openCore(
     jobs: queue,
     mailer: settings.mailer,
     webhook: settings.webhook,
+    bookLate,
     workUnderWay: new Set(),
     changes: await listenForChanges(database),
   };

@@ -1,5 +1,5 @@
 import type { Outbox } from '../audit/notifications.ts';
-import type { Database } from '../db/database.ts';
+import type { Database, Tx } from '../db/database.ts';
 import type { PasskeyContext } from '../passkeys/ceremony.ts';
 import type { Policy } from '../policy/policy.ts';
 import { hasConsent } from '../providers/choose.ts';
@@ -25,6 +25,8 @@ export interface Core extends PasskeyContext, Outbox {
   webhook?: { url: string; secrets: string[] } | undefined;
   /** Says how this replica's clock is off, while it is. Absent where nothing watches it, as in the sandbox. */
   clockFault?: (() => string | undefined) | undefined;
+  /** Asks the books about company payments that have just ended unsent, and gives whether the bank paid any. */
+  bookLate: (core: Core, tx: Tx, endedIds: string[]) => Promise<boolean>;
   changes: Changes;
   /** Calls to providers that no request waits for, so that shutdown can. */
   workUnderWay: Set<Promise<unknown>>;

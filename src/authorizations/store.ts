@@ -177,7 +177,12 @@ export async function transitionAll(core: Core, tx: Tx, steps: Step[]): Promise<
   await scheduleReleases(core, tx, taken, now);
   await tellOfTransitions(core, tx, records, now);
   await transitionAll(core, tx, await stepsThatFollow(tx, taken));
-  return results;
+
+  const unsent = ended.filter((one) => one.sourceAccountId && !one.processingAt).map(({ id }) => id);
+  if (unsent.length === 0 || !(await core.bookLate(core, tx, unsent))) return results;
+  return Promise.all(
+    results.map(async (moved) => ({ ...moved, record: await mustRead(tx, moved.record.id) })),
+  );
 }
 
 function eventOf({ record, change, event, cause }: Taken, at: Date): NewEvent {

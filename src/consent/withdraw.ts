@@ -1,46 +1,20 @@
 import type { StopReason } from '../authorizations/lifecycle.ts';
-import { linesOf, talliesOfRun } from '../authorizations/runs.ts';
+import { talliesOfRun } from '../authorizations/runs.ts';
 import { withdraw } from '../authorizations/stop.ts';
 import { agentActor, personActor, type Caller } from '../identity/principal.ts';
 import { Refusal } from '../values/refusal.ts';
 import type { Core } from '../authorizations/core.ts';
 import { idAndStatus, stands } from '../authorizations/money-back.ts';
 import { getOwn } from '../authorizations/read.ts';
-import {
-  mustRead,
-  tryTransition,
-  withAuthorization,
-  type Cause,
-  type Moved,
-} from '../authorizations/store.ts';
+import { tryTransition, withAuthorization } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
-import { applyEvidence } from '../books/apply-evidence.ts';
-import type { Tx } from '../db/database.ts';
 import type { Visited } from './open.ts';
-
-/**
- * A statement may already show a scheduled payment. That is booked at once, or until the sweep everyone would be told
- * that no money moved, and the invoice would be free to pay again.
- */
-export async function withdrawAndBook(
-  core: Core,
-  tx: Tx,
-  record: Authorization,
-  reason: StopReason,
-  cause: Cause,
-): Promise<Moved> {
-  const payments = record.status === 'active' ? await linesOf(tx, record.id, 'open') : [record];
-  const scheduled = payments.filter(({ status }) => status === 'scheduled').map(({ id }) => id);
-  const moved = await withdraw(core, tx, record, reason, cause);
-  const { bookedLate } = await applyEvidence(core, tx, scheduled);
-  return bookedLate > 0 ? { ...moved, record: await mustRead(tx, record.id) } : moved;
-}
 
 /** Safe to repeat. It refuses a payment that was sent, so that no agent takes it for stopped. */
 export async function cancel(core: Core, caller: Caller, id: string): Promise<Authorization> {
   const own = await getOwn(core, caller.principal, id);
   const { record, error } = await withAuthorization(core, own, (current, tx) =>
-    withdrawAndBook(core, tx, current, 'cancelled_by_agent', { actor: agentActor(caller) }),
+    withdraw(core, tx, current, 'cancelled_by_agent', { actor: agentActor(caller) }),
   );
   const statuses = record.isRun
     ? (await talliesOfRun(core.db, record.id)).map(({ status }) => status)
@@ -71,7 +45,7 @@ export async function declineInClient(core: Core, caller: Caller, id: string): P
 /** Gives whether the record, or of a run anything, is now stopped at the person's own wish, and unpaid. */
 export function withdrawOnPage(core: Core, visited: Visited): Promise<boolean> {
   return withAuthorization(core, visited, async (current, tx) => {
-    const { record, error } = await withdrawAndBook(core, tx, current, reasonToWithdraw(current), {
+    const { record, error } = await withdraw(core, tx, current, reasonToWithdraw(current), {
       actor: personActor(visited.visitor),
     });
     return !record.isBookedLate && (!error || Boolean(record.reason?.endsWith('_by_person')));

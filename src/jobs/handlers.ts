@@ -14,7 +14,6 @@ import { deleteAttemptsBefore } from '../consent/attempts.ts';
 import { closeInterruptedCallback } from '../consent/interrupted.ts';
 import type { JobName } from '../db/jobs.ts';
 import { deleteExpiredSessions } from '../identity/sessions.ts';
-import { recordLateBookings } from '../operations/late-bookings.ts';
 import { checkNextName, resumeNameChecks } from '../operations/payees/check-names.ts';
 import { stopPaymentsToFormerAccounts } from '../operations/payees/open-payments.ts';
 import { deleteExpiredChallenges } from '../passkeys/ceremony.ts';
@@ -70,7 +69,6 @@ export async function sweep(core: Core): Promise<void> {
   await resumeNameChecks(core);
   await scheduleFetches(core);
   await flagOverdueAtBank(core);
-  await recordLateBookings(core);
   await deleteUnsignedUploads(core.db, addSeconds(now, -DAY_SECONDS));
   await deleteExpiredChallenges(core.db, now);
   await deleteExpiredSessions(core.db, now);

@@ -1,8 +1,8 @@
 import type { Core } from '../authorizations/core.ts';
 import { linesOf } from '../authorizations/runs.ts';
+import { withdraw } from '../authorizations/stop.ts';
 import { transitionAll } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
-import { withdrawAndBook } from '../consent/withdraw.ts';
 import type { Db } from '../db/database.ts';
 import { releaseIfDue, scheduleOverlooked } from '../payments/due.ts';
 import type { ActionOf } from './actions.ts';
@@ -15,7 +15,7 @@ export async function planCancellation(core: Core, action: ActionOf<'cancel'>): 
   return {
     ...about(record),
     async run(tx, authority) {
-      const { error } = await withdrawAndBook(
+      const { error } = await withdraw(
         core,
         tx,
         await recordOf(tx, action),

@@ -4,14 +4,11 @@ import { auditEvents } from '../../src/audit/tables.ts';
 import { closeDigest } from '../../src/authorizations/digests.ts';
 import { summaryOfRun } from '../../src/authorizations/run-summary.ts';
 import { talliesOfRun } from '../../src/authorizations/runs.ts';
-import { stop } from '../../src/authorizations/stop.ts';
-import { withAuthorization } from '../../src/authorizations/store.ts';
 import { digestItems } from '../../src/authorizations/tables.ts';
 import { downloadsOf, findFile } from '../../src/books/files.ts';
 import { flagOverdueAtBank } from '../../src/books/overdue.ts';
 import { carryOut } from '../../src/cli/admin.ts';
 import { cancel } from '../../src/cli/admin/on-scheduled.ts';
-import { recordLateBookings } from '../../src/operations/late-bookings.ts';
 import { openProposals } from '../../src/operations/proposals.ts';
 import { settlementWarning } from '../../src/operations/settle.ts';
 import { freezes } from '../../src/policy/tables.ts';
@@ -227,8 +224,8 @@ test.each(['an operator', 'the host', 'its agent', 'its payer', 'its payer, with
     } else if (who === 'its agent')
       expect((await payer.agent.call('cancel_authorization', { id })).text).toContain('paid after all');
     else if (who === 'a freeze') {
-      await withAuthorization(core, await stored(id), (record, tx) => stop(core, tx, record, 'frozen'));
-      await recordLateBookings(core);
+      expect(await olga.take({ type: 'freeze_person', principal_id: payer.id })).toBe('done');
+      await core.db.delete(freezes).where(eq(freezes.principalId, payer.id));
     } else if (who === 'its payer')
       expect((await payer.person.decline(`/confirm/${id}`)).text).toContain('It was too late to stop it');
     else await payer.person.decline(`/confirm/${run.id}`);

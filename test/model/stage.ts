@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Core } from '../../src/authorizations/core.ts';
+import { bookLate } from '../../src/books/late-bookings.ts';
 import type { Db } from '../../src/db/database.ts';
 import { actAsHost } from '../../src/operations/act.ts';
 import type { Clock } from '../../src/values/clock.ts';
@@ -20,6 +21,7 @@ const settings = {
   digestKey: 'a digest key',
   keyring: createKeyring([randomBytes(KEY_BYTES)]),
   providerDeadlineSeconds: 10,
+  bookLate,
   changes: { subscribe: () => () => {}, drain() {}, renew: async () => {}, draining: false, subscribers: 0 },
 };
 
