@@ -1,4 +1,5 @@
-import { and, asc, eq } from 'drizzle-orm';
+import { and, asc, eq, sql } from 'drizzle-orm';
+import { builtOnce } from '../db/built-once.ts';
 import type { Db, Tx } from '../db/database.ts';
 import { auditEvents, type Actor } from './tables.ts';
 
@@ -7,14 +8,26 @@ export type AuditEvent = typeof auditEvents.$inferSelect;
 
 export const SYSTEM: Actor = { kind: 'system' };
 
-/** Takes a transaction because an event must commit together with the change it describes (G6). */
-export async function recordEvent(tx: Tx, event: typeof auditEvents.$inferInsert): Promise<number> {
-  const [stored] = await tx
+export type NewEvent = Omit<typeof auditEvents.$inferInsert, 'id' | 'salt'>;
+
+const insertEvent = builtOnce((db) =>
+  db
     .insert(auditEvents)
-    .values(event)
-    .returning({ id: auditEvents.id })
-    .prepare('record_event')
-    .execute();
+    .values({
+      at: sql.placeholder('at'),
+      type: sql.placeholder('type'),
+      principalId: sql.placeholder('principalId'),
+      authorizationId: sql.placeholder('authorizationId'),
+      actor: sql.placeholder('actor'),
+      data: sql.placeholder('data'),
+    })
+    .returning({ id: auditEvents.id }),
+);
+
+/** Takes a transaction because an event must commit together with the change it describes (G6). */
+export async function recordEvent(tx: Tx, event: NewEvent): Promise<number> {
+  const { principalId = null, authorizationId = null } = event;
+  const [stored] = await insertEvent(tx, { ...event, principalId, authorizationId });
   if (!stored) throw new Error('The event was not stored');
   return stored.id;
 }

@@ -2,7 +2,7 @@ import type { Transporter } from 'nodemailer';
 import { insertAll, writeTogether } from '../db/bulk.ts';
 import type { Tx } from '../db/database.ts';
 import type { Jobs } from '../db/jobs.ts';
-import { recordEvent } from './events.ts';
+import { recordEvent, type NewEvent } from './events.ts';
 import { auditEvents } from './tables.ts';
 
 /** A mail about several records at once. */
@@ -30,8 +30,6 @@ export interface Outbox {
   /** Absent when mail is off. Only the mail job sends with it. */
   mailer?: Transporter | undefined;
 }
-
-export type NewEvent = Parameters<typeof recordEvent>[1];
 
 /** Which events somebody must hear of by mail. */
 export function notificationFor({ type, data }: Pick<NewEvent, 'type' | 'data'>): Notification | undefined {

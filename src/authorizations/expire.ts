@@ -3,15 +3,20 @@ import type { Core } from './core.ts';
 import { isExpired } from './lifecycle.ts';
 import { withAuthorization } from './store.ts';
 import { IS_WITH_PERSON, STILL_OPEN, IS_NO_LINE } from './expressions.ts';
-import { AUTHORIZATION, authorizations, type Authorization } from './tables.ts';
+import { authorizations, type Authorization } from './tables.ts';
 
 const BATCH_SIZE = 200;
 
+type Named = Pick<Authorization, 'id' | 'principalId'>;
+
 /** Every read goes through this, so expiry holds whether or not the sweep has run. */
 export async function upToDate(core: Core, record: Authorization): Promise<Authorization> {
-  return isExpired(record, core.clock())
-    ? withAuthorization(core, record, async (current) => current)
-    : record;
+  return isExpired(record, core.clock()) ? underLock(core, record) : record;
+}
+
+/** Taking the lock is what expires a record. */
+function underLock(core: Core, record: Named): Promise<Authorization> {
+  return withAuthorization(core, record, async (current) => current);
 }
 
 /** Expires what is overdue: for one principal, or for everyone. */
@@ -20,10 +25,10 @@ export async function expireOverdue(core: Core, principalId?: string): Promise<v
     principalId === undefined
       ? isNull(authorizations.finishedAt)
       : and(eq(authorizations.principalId, principalId), STILL_OPEN, IS_WITH_PERSON);
-  let overdue: Authorization[];
+  let overdue: Named[];
   do {
     overdue = await core.db
-      .select(AUTHORIZATION)
+      .select({ id: authorizations.id, principalId: authorizations.principalId })
       .from(authorizations)
       .where(
         and(
@@ -35,6 +40,6 @@ export async function expireOverdue(core: Core, principalId?: string): Promise<v
       )
       .orderBy(asc(authorizations.expiresAt))
       .limit(BATCH_SIZE);
-    for (const record of overdue) await upToDate(core, record);
+    for (const record of overdue) await underLock(core, record);
   } while (overdue.length === BATCH_SIZE && !core.changes.draining);
 }

@@ -13,13 +13,18 @@ import { AUTHORIZATION, authorizations, type Authorization } from './tables.ts';
 import { isTransfer, type Transfer } from './terms.ts';
 import { waitsForLater, type Event } from './lifecycle.ts';
 
-/** All that it was requested with, or those that have not ended. */
-export async function linesOf(db: Db, runId: string, which: 'all' | 'open'): Promise<Transfer[]> {
-  const lines = await db
+const byRun = builtOnce((db, which) =>
+  db
     .select(AUTHORIZATION)
     .from(authorizations)
-    .where(and(eq(authorizations.runId, runId), which === 'open' ? STILL_OPEN : undefined));
-  return lines.filter(isTransfer);
+    .where(
+      and(eq(authorizations.runId, sql.placeholder('runId')), which === 'open' ? STILL_OPEN : undefined),
+    ),
+);
+
+/** All that it was requested with, or those that have not ended. */
+export async function linesOf(db: Db, runId: string, which: 'all' | 'open'): Promise<Transfer[]> {
+  return (await byRun(db, { runId }, which)).filter(isTransfer);
 }
 
 /** Keeps runs and lines together: a run that ends takes its lines with it, and a run ends with its last line. */

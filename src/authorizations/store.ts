@@ -1,6 +1,6 @@
 import { and, eq, sql } from 'drizzle-orm';
-import { SYSTEM, type Actor } from '../audit/events.ts';
-import { recordAndNotify, type NewEvent } from '../audit/notifications.ts';
+import { SYSTEM, type Actor, type NewEvent } from '../audit/events.ts';
+import { recordAndNotify } from '../audit/notifications.ts';
 import { auditEvents } from '../audit/tables.ts';
 import { builtOnce } from '../db/built-once.ts';
 import { insertAll, type Write } from '../db/bulk.ts';

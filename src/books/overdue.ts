@@ -3,7 +3,7 @@ import { and, eq, isNull, lt, lte, or } from 'drizzle-orm';
 import { SYSTEM } from '../audit/events.ts';
 import type { Core } from '../authorizations/core.ts';
 import { transitionAll, withAuthorizations } from '../authorizations/store.ts';
-import { AUTHORIZATION, authorizations, type Authorization } from '../authorizations/tables.ts';
+import { authorizations, type Authorization } from '../authorizations/tables.ts';
 import type { Tx } from '../db/database.ts';
 import { OVERDUE_AT_BANK_DAYS } from '../payments/voided-files.ts';
 import { addSeconds, DAY_SECONDS } from '../values/clock.ts';
@@ -12,10 +12,10 @@ import { MAX_PAYMENTS_IN_FILE } from './files.ts';
 
 /** No look-up follows a payment in a file, so the sweep marks those that no statement has shown in time. */
 export async function flagOverdueAtBank(core: Core): Promise<void> {
-  const { status, byFile, flaggedAt, processingAt, executeOn } = authorizations;
+  const { id, principalId, status, byFile, flaggedAt, processingAt, executeOn } = authorizations;
   const before = addSeconds(core.clock(), -OVERDUE_AT_BANK_DAYS * DAY_SECONDS);
   const overdue = await core.db
-    .select(AUTHORIZATION)
+    .select({ id, principalId })
     .from(authorizations)
     .where(
       and(

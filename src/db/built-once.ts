@@ -40,13 +40,18 @@ export function builtOnce<Result>(
     return prepared;
   }
   return (db, values, shape = '') => {
-    const connection = needsSettings && !('rollback' in db) ? undefined : connectionOf(db);
+    const connection = connectionOf(db, needsSettings);
     return connection
       ? callers.run(connection, () => preparedOn(passingOn, shape).execute(values))
       : preparedOn(db, shape).execute(values);
   };
 }
 
-function connectionOf(db: Db & { [CONNECTION]?: Connection }): Connection | undefined {
-  return db[CONNECTION];
+/** A pool's `$client` sends the settings ahead. A transaction has none, since they are already in force. */
+function connectionOf(
+  db: Db & { [CONNECTION]?: Connection; $client?: Connection },
+  needsSettings: boolean,
+): Connection | undefined {
+  const bare = db[CONNECTION];
+  return bare && needsSettings ? (db.$client ?? bare) : bare;
 }

@@ -1,4 +1,4 @@
-import { and, eq, inArray, isNotNull, isNull, or, sql } from 'drizzle-orm';
+import { and, eq, isNotNull, isNull, or, sql } from 'drizzle-orm';
 import { builtOnce } from '../db/built-once.ts';
 import { selectForEach } from '../db/bulk.ts';
 import type { Db } from '../db/database.ts';
@@ -7,13 +7,20 @@ import { identityLinks } from './tables.ts';
 
 export type IdentityLink = typeof identityLinks.$inferSelect;
 
-/** Offered or accepted, on either side. A principal is in at most one. */
-export function standingLinks(db: Db, principalIds: string[]): Promise<IdentityLink[]> {
-  const { agentId, browserId, revokedAt } = identityLinks;
-  return db
+const { acceptedAt, revokedAt } = identityLinks;
+const IDS = sql`any(${sql.placeholder('ids')}::text[])`;
+const NAMES_ANY = or(eq(identityLinks.agentId, IDS), eq(identityLinks.browserId, IDS));
+
+const standing = builtOnce((db) =>
+  db
     .select()
     .from(identityLinks)
-    .where(and(isNull(revokedAt), or(inArray(agentId, principalIds), inArray(browserId, principalIds))));
+    .where(and(NAMES_ANY, isNull(revokedAt))),
+);
+
+/** Offered or accepted, on either side. A principal is in at most one. */
+export function standingLinks(db: Db, principalIds: string[]): Promise<IdentityLink[]> {
+  return standing(db, { ids: principalIds });
 }
 
 const acceptedBy = builtOnce((db) =>
@@ -65,21 +72,22 @@ export async function samePersonAs(db: Db, principalId: string): Promise<string[
   return link ? [link.browserId, link.agentId] : [principalId];
 }
 
+const everMade = builtOnce((db) =>
+  db
+    .select()
+    .from(identityLinks)
+    .where(and(NAMES_ANY, or(isNotNull(acceptedAt), isNull(revokedAt)))),
+);
+
 /**
  * For keeping people apart (G5). Revoking a link does not make one person two, so every link that was
  * ever accepted counts, through any number of steps, and so does a standing offer.
  */
 export async function everSamePersonAs(db: Db, principalId: string): Promise<string[]> {
-  const { agentId, browserId, acceptedAt, revokedAt } = identityLinks;
   const found = new Set([principalId]);
   // A Set's iterator also visits what is added on the way.
-  for (const id of found) {
-    const links = await db
-      .select({ agentId, browserId })
-      .from(identityLinks)
-      .where(and(or(eq(agentId, id), eq(browserId, id)), or(isNotNull(acceptedAt), isNull(revokedAt))));
-    for (const link of links) found.add(link.agentId).add(link.browserId);
-  }
+  for (const id of found)
+    for (const link of await everMade(db, { ids: [id] })) found.add(link.agentId).add(link.browserId);
   return [...found];
 }
 

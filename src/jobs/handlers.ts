@@ -59,16 +59,25 @@ export const HANDLERS: Record<
 
 /** Housekeeping only: every read and step checks expiry for itself. */
 export async function sweep(core: Core): Promise<void> {
-  const now = core.clock();
+  await sweepOpenRecords(core);
+  await sweepTheRest(core);
+}
+
+/** The part of a sweep that can move a record on. */
+export async function sweepOpenRecords(core: Core): Promise<void> {
   await scheduleOverlooked(core);
-  await scheduleDigests(core);
   await expireOverdue(core);
   await stopAllFrozen(core);
   await stopPaymentsToFormerAccounts(core, SYSTEM);
+  await flagOverdueAtBank(core);
+}
+
+async function sweepTheRest(core: Core): Promise<void> {
+  const now = core.clock();
+  await scheduleDigests(core);
   await deleteExpiredDrafts(core.db, now);
   await resumeNameChecks(core);
   await scheduleFetches(core);
-  await flagOverdueAtBank(core);
   await deleteUnsignedUploads(core.db, addSeconds(now, -DAY_SECONDS));
   await deleteExpiredChallenges(core.db, now);
   await deleteExpiredSessions(core.db, now);

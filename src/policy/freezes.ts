@@ -24,9 +24,17 @@ export function allFreezes(db: Db): Promise<Freeze[]> {
   return db.select().from(freezes).orderBy(asc(freezes.since));
 }
 
+const naming = builtOnce((db) =>
+  db
+    .select()
+    .from(freezes)
+    .where(eq(freezes.principalId, sql.placeholder('principalId')))
+    .orderBy(asc(freezes.since)),
+);
+
 /** Those that name this principal: a freeze of the person, and their own blocks. */
 export function freezesNaming(db: Db, principalId: string): Promise<Freeze[]> {
-  return db.select().from(freezes).where(eq(freezes.principalId, principalId)).orderBy(asc(freezes.since));
+  return naming(db, { principalId });
 }
 
 /** Those that name one of these principals, and those that hold for everyone. */
