@@ -22,8 +22,8 @@ const { values, positionals } = parseArgs({
   options: {
     runs: { type: 'string', default: '10000' },
     seed: { type: 'string', default: String(randomInt(1e8)) },
-    // One more than the cores, because each waits for PostgreSQL and for locks. Each holds up to 11 connections.
-    workers: { type: 'string', default: String(Math.min(availableParallelism() + 1, 24)) },
+    // A worker and its PostgreSQL take turns, and so fill one core. Each holds up to 11 connections.
+    workers: { type: 'string', default: String(Math.min(availableParallelism(), 24)) },
     faults: { type: 'boolean', default: false },
   },
 });

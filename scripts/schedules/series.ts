@@ -35,7 +35,11 @@ export async function playSeries(
 
   /** Ends with a schedule that got no verdict, since that may have left locks and work behind. */
   async function useOneWorker(): Promise<void> {
-    const worker = new Worker(new URL('worker.ts', import.meta.url), { workerData: setting });
+    const worker = new Worker(new URL('worker.ts', import.meta.url), {
+      workerData: setting,
+      // Nearly all that a schedule allocates is garbage by its end.
+      resourceLimits: { maxYoungGenerationSizeMb: 384 },
+    });
     try {
       await once(worker, 'message');
       while (next < end) {

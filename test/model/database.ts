@@ -1,7 +1,8 @@
 /// <reference lib="es2024.promise" />
 import { sql } from 'drizzle-orm';
-import { PostgresJsSession } from 'drizzle-orm/postgres-js';
+import { drizzle, PostgresJsSession } from 'drizzle-orm/postgres-js';
 import postgres from 'postgres';
+import { builtOnce, CONNECTION } from '../../src/db/built-once.ts';
 import type { Db, Tx } from '../../src/db/database.ts';
 import { openPostgres } from '../../src/db/postgres.ts';
 import { prepareDatabase } from '../../src/app/prepare-database.ts';
@@ -42,10 +43,24 @@ const COMMIT_ORDER = [
 ];
 
 /** They change what a statement costs, and not what it does. The product plans its requests in the same way. */
-const SETTINGS = { plan_cache_mode: 'force_generic_plan', synchronous_commit: 'off' };
+const SETTINGS = {
+  plan_cache_mode: 'force_generic_plan',
+  jit: 'off',
+  synchronous_commit: 'off',
+  track_counts: 'off',
+  update_process_title: 'off',
+};
 
-/** Deleted rows slow every statement down, and autovacuum comes only once a minute. */
+/** Deleted rows slow every statement down, and a vacuum has many of them planned again. */
 const RESETS_FOR_EACH_VACUUM = 100;
+
+/** An index that enforces nothing only slows the writes of a few dozen rows. */
+async function dropPlainIndexes(janitor: postgres.Sql) {
+  const indexes = await janitor`select indexrelid::regclass::text as name
+    from pg_index join pg_class on oid = indrelid
+    where relnamespace = current_schema()::regnamespace and not indisunique and not indisexclusion`;
+  await janitor.unsafe(`drop index ${indexes.map(({ name }) => name).join(', ')}`);
+}
 
 /** Drizzle prepares only a statement that has a name. A sweep's would be parsed and planned twice a schedule. */
 function prepareEveryStatement() {
@@ -57,29 +72,41 @@ function prepareEveryStatement() {
   };
 }
 
+/** The product's pool sends its time limits ahead of every statement. A schedule has a time limit as a whole. */
+function withoutTimeLimits(pool: postgres.Sql): Db {
+  const db = drizzle(pool);
+  const transact = db.transaction.bind(db);
+  db.transaction = (work, config) =>
+    transact((tx) => work(Object.assign(tx, { [CONNECTION]: Reflect.get(tx._.session, 'client') })), config);
+  return Object.assign(db, { [CONNECTION]: pool });
+}
+
 export async function openModelDatabase(serverUrl: string) {
   const url = await createDatabase(serverUrl);
   // A connection of its own, because one that turns its triggers off forgets all its plans.
   const janitor = postgres(url, { max: 1, onnotice() {} });
   for (const [name, value] of Object.entries(SETTINGS))
     await janitor.unsafe(`alter database ${janitor.options.database} set ${name} = ${value}`);
-  const database = openPostgres(url, MAX_OPERATIONS + 2);
+  const database = openPostgres(url);
   await prepareDatabase(database, 'sandbox');
+  await database.close();
   for (const statement of [...JOB_TABLE, ...WITNESS, ...COMMIT_ORDER]) await janitor.unsafe(statement);
+  await dropPlainIndexes(janitor);
   await janitor`set session_replication_role = replica`;
   prepareEveryStatement();
+  const pool = postgres(url, { max: MAX_OPERATIONS + 2, onnotice() {} });
   let resets = 0;
 
   return {
-    db: database.db,
+    db: withoutTimeLimits(pool),
     keepAsStart: () => defineReset(janitor),
     /** Invoices, freezes and sweeps span the database, so a seed replays only if it finds nothing left behind. */
     async reset() {
       await janitor`call model_reset()`;
-      if (++resets % RESETS_FOR_EACH_VACUUM === 0) await janitor`vacuum`;
+      if (++resets % RESETS_FOR_EACH_VACUUM === 0) await janitor`vacuum (truncate false)`;
     },
     async close() {
-      await Promise.all([database.close(), janitor.end()]);
+      await Promise.all([pool.end({ timeout: 5 }), janitor.end()]);
     },
   };
 }
@@ -101,14 +128,18 @@ async function defineReset(janitor: postgres.Sql) {
 }
 
 /** The lock on an `object` is NOTIFY's, which any database's commit holds for a moment. */
-export async function countBlocked(db: Db): Promise<number> {
-  const blocked = await db
+const readBlocked = builtOnce((db) =>
+  db
     .select({ pid: sql`pid` })
     .from(sql`pg_stat_activity`)
     .where(
-      sql`datname = current_database() and wait_event_type = 'Lock' and wait_event <> 'object' and pg_blocking_pids(pid) <> '{}'`,
-    );
-  return blocked.length;
+      sql`datname = current_database() and wait_event_type = ${sql.placeholder('type')} and wait_event <> 'object' and pg_blocking_pids(pid) <> '{}'`,
+    ),
+);
+
+export async function countBlocked(db: Db): Promise<number> {
+  // A statement without a parameter would be planned each time.
+  return (await readBlocked(db, { type: 'Lock' })).length;
 }
 
 /** The same pool, with a gate before each transaction and on both sides of its commit. */

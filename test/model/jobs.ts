@@ -1,6 +1,7 @@
-import { eq, lte } from 'drizzle-orm';
+import { eq, sql } from 'drizzle-orm';
 import { boolean, pgTable, serial, text } from 'drizzle-orm/pg-core';
 import type { Core } from '../../src/authorizations/core.ts';
+import { builtOnce } from '../../src/db/built-once.ts';
 import { instant } from '../../src/db/columns.ts';
 import type { Db } from '../../src/db/database.ts';
 import type { JobName, Jobs } from '../../src/db/jobs.ts';
@@ -22,23 +23,44 @@ const jobs = pgTable('model_jobs', {
   started: boolean().notNull(),
 });
 
+const given = sql.placeholder;
+const add = builtOnce((db) =>
+  db
+    .insert(jobs)
+    .values({ name: given('name'), authorizationId: given('id'), dueAt: given('dueAt'), started: false })
+    .onConflictDoNothing(),
+);
+const readDue = builtOnce((db) =>
+  db
+    .select()
+    .from(jobs)
+    .where(sql`${jobs.dueAt} <= ${given('now')}`)
+    .orderBy(jobs.id),
+);
+const start = builtOnce((db) =>
+  db
+    .update(jobs)
+    .set({ started: true })
+    .where(eq(jobs.id, given('id'))),
+);
+const remove = builtOnce((db) => db.delete(jobs).where(eq(jobs.id, given('id'))));
+
 /** Stands in for pg-boss, whose delays follow the database's clock. */
 export function createJobs(clock: Clock): Jobs {
   return {
-    async enqueue(db, name, authorizationId, delaySeconds) {
-      const job = { name, authorizationId, dueAt: addSeconds(clock(), delaySeconds), started: false };
-      await db.insert(jobs).values(job).onConflictDoNothing();
+    async enqueue(db, name, id, delaySeconds) {
+      await add(db, { name, id, dueAt: addSeconds(clock(), delaySeconds) });
     },
   };
 }
 
 export function dueJobs(db: Db, now: Date) {
-  return db.select().from(jobs).where(lte(jobs.dueAt, now)).orderBy(jobs.id);
+  return readDue(db, { now: now.toISOString() });
 }
 
 /** A job stays due until a run of it ends well, so it is retried, and may run twice at once. */
 export async function runJob(core: Core, { id, name, authorizationId }: typeof jobs.$inferSelect) {
-  await core.db.update(jobs).set({ started: true }).where(eq(jobs.id, id));
+  await start(core.db, { id });
   await HANDLERS[name](core, authorizationId);
-  await core.db.delete(jobs).where(eq(jobs.id, id));
+  await remove(core.db, { id });
 }

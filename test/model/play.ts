@@ -1,4 +1,4 @@
-import { sweep } from '../../src/jobs/handlers.ts';
+import { sweepOpenRecords } from '../../src/jobs/handlers.ts';
 import { DAY_SECONDS, HOUR_SECONDS, secondsBetween } from '../../src/values/clock.ts';
 import { Refusal } from '../../src/values/refusal.ts';
 import { takeOverFetch } from './backend.ts';
@@ -117,12 +117,12 @@ async function settle(world: World): Promise<void> {
     for (const job of await dueJobs(core.db, core.clock())) await runJob(core, job);
   }
 
-  await sweep(core);
+  await sweepOpenRecords(core);
   for (const seconds of SETTLING_SECONDS) {
     await world.bank.passTime(seconds);
     await runDueJobs();
   }
-  await sweep(core);
+  await sweepOpenRecords(core);
   await world.bank.passTime(HOUR_SECONDS);
   await runDueJobs();
 }

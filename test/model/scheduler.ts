@@ -45,7 +45,7 @@ interface Operation {
   waiting?: { at: Boundary; wake(fate: Fate): void } | undefined;
 }
 
-const LOCK_POLL_MS = 4;
+const LOCK_POLL_MS = 1;
 
 /**
  * Runs one operation at a time, so that a schedule always plays the same way. An operation that waits
