@@ -81,7 +81,7 @@ const LAST_HOUR = sql`(
 const FROM_ACCOUNTS_TO_PAYEE = sql`(
   select coalesce(json_agg(array[payee_account, total::text, currency]), '[]') from (
     select payee_account, sum(amount_minor) as total, currency from authorizations
-    where ${given('hasAccounts')} and payee_account = any(input.accounts)
+    where payee_account = any(input.accounts)
       and ${OPEN_UNTIL} > ${given('dayAgo')} and source_account_id is not null
       and (finished_at is null or (processing_at > ${given('dayAgo')} and ${STAYS_PAID}))
       and (input.from_account or principal_id = any(input.identities))
@@ -173,7 +173,6 @@ export async function loadRecent(
     dayAgo: ago(DAY_SECONDS),
     monthAgo: ago(30 * DAY_SECONDS),
     coolDownAgo: ago(policy.lifetimes.declineCoolDownSeconds),
-    hasAccounts: policy.accounts.size > 0,
   });
   const rowOf = new Map([...passes.keys()].map((pass, place) => [pass, rows[place]]));
   return (subject) => measuredIn(rowOf.get(passOf(subject)), subject);

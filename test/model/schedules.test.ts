@@ -128,3 +128,17 @@ test('a look-up at the relay that outlasts its deadline is made again, and the r
   await play(stage, { provider: 'relay', moves }, (what) => reached.push(what));
   expect(reached).toContain('relay told of a return');
 });
+
+test('a payment from an account that has left the policy still counts towards the approval threshold', async () => {
+  const stage = await openStage(process.env.TEST_POSTGRES_URL!);
+  onTestFinished(() => stage.close());
+  const toAcme = { user: 'ann', client: 'assistant', payee: 'acme', weather: {} };
+  const moves = [
+    { kind: 'pay from account', ...toAcme, amount: 10, upTo: 'end' },
+    { kind: 'change account', to: 'closed' },
+    { kind: 'request and pay', ...toAcme, amount: 50, currency: 'EUR' },
+  ] as Move[];
+  const reached: string[] = [];
+  await play(stage, { provider: 'relay', moves }, (what) => reached.push(what));
+  expect(reached).toContain('paid after approval');
+});
