@@ -1,6 +1,7 @@
 // A passkey is removed when it may be in other hands, so what it signed or approved must not be paid.
-import { and, isNotNull, isNull, sql, type SQL } from 'drizzle-orm';
+import { and, eq, isNotNull, isNull, sql, type SQL } from 'drizzle-orm';
 import { SYSTEM } from '../audit/events.ts';
+import type { Db } from '../db/database.ts';
 import type { Core } from './core.ts';
 import { cancelOrStopRetries } from './stop.ts';
 import { withAuthorization } from './store.ts';
@@ -13,7 +14,11 @@ export function lostASignature(authorizationId: SQL): SQL {
       and passkeys.removed_at is not null)`;
 }
 
-/** Makes a removal visible at once, though the release asks for itself. What was sent is not sent again. */
+export async function hasLostASignature(db: Db, id: string): Promise<boolean> {
+  return (await db.$count(authorizations, and(eq(authorizations.id, id), lostASignature(sql`${id}`)))) > 0;
+}
+
+/** Makes a removal visible at once, though a release and a card link ask for themselves. What was sent is not sent again. */
 export async function stopAllThatLostASignature(core: Core): Promise<void> {
   const { id, principalId, finishedAt, resendsStoppedAt, signedAt } = authorizations;
   const open = await core.db
@@ -26,7 +31,8 @@ export async function stopAllThatLostASignature(core: Core): Promise<void> {
         isNotNull(signedAt),
         lostASignature(sql`authorizations.id`),
       ),
-    );
+    )
+    .orderBy(id);
   for (const record of open)
     await withAuthorization(core, record, (current, tx) =>
       cancelOrStopRetries(core, tx, [current], 'passkey_removed', SYSTEM),

@@ -1,6 +1,7 @@
 import { SYSTEM, type Actor } from '../audit/events.ts';
 import type { Core } from '../authorizations/core.ts';
 import { oweRevocation } from '../authorizations/revoke.ts';
+import { hasLostASignature } from '../authorizations/signatures.ts';
 import { stop, stopIfFrozen } from '../authorizations/stop.ts';
 import { transition, withAuthorization } from '../authorizations/store.ts';
 import type { Authorization } from '../authorizations/tables.ts';
@@ -19,6 +20,8 @@ export async function linkCard(
   await withAuthorization(core, redeemed, async (current, tx) => {
     const giveBack = (): Promise<void> => oweRevocation(core, tx, current);
     if (await stopIfFrozen(core, tx, current)) return giveBack();
+    if (await hasLostASignature(tx, current.id))
+      return stop(core, tx, current, 'passkey_removed').then(giveBack);
     if (!facts) return stop(core, tx, current, 'grant_mismatch').then(giveBack);
 
     const event = { type: 'committed', fromStage: redeemed.stage } as const;

@@ -114,31 +114,39 @@ test('money moves once for each invoice, as signed and approved, and within budg
   expect(MUST_REACH.filter((what) => !reached[what])).toEqual([]);
 }, 600_000);
 
-test('a look-up at the relay that outlasts its deadline is made again, and the return is recorded', async () => {
+async function reachedBy(moves: object[]) {
   const stage = await openStage(process.env.TEST_POSTGRES_URL!);
   onTestFinished(() => stage.close());
-  const payment = { user: 'ann', client: 'assistant', amount: 10, payee: 'acme', upTo: 'end', weather: {} };
+  const reached: string[] = [];
+  await play(stage, { provider: 'relay', moves: moves as Move[] }, (what) => reached.push(what));
+  return reached;
+}
+
+const toAcme = { user: 'ann', client: 'assistant', payee: 'acme', weather: {} };
+
+test('a look-up at the relay that outlasts its deadline is made again, and the return is recorded', async () => {
   const stop = { at: 'before adjustments', skip: 0, fate: 'wait' };
-  const moves = [
-    { kind: 'pay from account', ...payment },
+  const reached = await reachedBy([
+    { kind: 'pay from account', ...toAcme, amount: 10, upTo: 'end' },
     { kind: 'money back', pick: 0, way: 'return', via: 'provider', stop },
     { kind: 'pass time', seconds: 60 },
-  ] as Move[];
-  const reached: string[] = [];
-  await play(stage, { provider: 'relay', moves }, (what) => reached.push(what));
+  ]);
   expect(reached).toContain('relay told of a return');
 });
 
 test('a payment from an account that has left the policy still counts towards the approval threshold', async () => {
-  const stage = await openStage(process.env.TEST_POSTGRES_URL!);
-  onTestFinished(() => stage.close());
-  const toAcme = { user: 'ann', client: 'assistant', payee: 'acme', weather: {} };
-  const moves = [
+  const reached = await reachedBy([
     { kind: 'pay from account', ...toAcme, amount: 10, upTo: 'end' },
     { kind: 'change account', to: 'closed' },
     { kind: 'request and pay', ...toAcme, amount: 50, currency: 'EUR' },
-  ] as Move[];
-  const reached: string[] = [];
-  await play(stage, { provider: 'relay', moves }, (what) => reached.push(what));
+  ]);
   expect(reached).toContain('paid after approval');
+});
+
+test('a card is not linked on the word of a passkey whose removal crashed halfway', async () => {
+  const reached = await reachedBy([
+    { kind: 'link card', user: 'ann', weather: {}, stop: { at: 'before redeem', skip: 0, fate: 'wait' } },
+    { kind: 'replace passkey', user: 'ann', stop: { at: 'after commit', skip: 0, fate: 'crash' } },
+  ]);
+  expect(reached).toContain('ended: passkey_removed');
 });
