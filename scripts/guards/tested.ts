@@ -258,6 +258,16 @@ const RELEASE = [
     never(VERDICT, 'facts.hasLostASignature'),
   ),
   guard(
+    'A card link stops if its passkey was removed',
+    testIn('model/schedules')('a card is not linked'),
+    never('src/consent/link-card.ts', 'await hasLostASignature(tx, current.id)'),
+  ),
+  guard(
+    'The release counts an unsent payment that the bank booked',
+    files('the cancelled payment that it replaces'),
+    ['src/requests/duplicates.ts', 'isBookedLate || going', 'going'],
+  ),
+  guard(
     'The release stops a payment whose invoice is paid',
     testIn('payments/money-back')('stops a request that is still open'),
     never(VERDICT, 'doubledBy(record, facts.related, going).length > 0'),

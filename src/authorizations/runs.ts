@@ -13,13 +13,15 @@ import { AUTHORIZATION, authorizations, type Authorization } from './tables.ts';
 import { isTransfer, type Transfer } from './terms.ts';
 import { waitsForLater, type Event } from './lifecycle.ts';
 
-const byRun = builtOnce((db, which) =>
-  db
-    .select(AUTHORIZATION)
-    .from(authorizations)
-    .where(
-      and(eq(authorizations.runId, sql.placeholder('runId')), which === 'open' ? STILL_OPEN : undefined),
-    ),
+const byRun = builtOnce(
+  (db, which) =>
+    db
+      .select(AUTHORIZATION)
+      .from(authorizations)
+      .where(
+        and(eq(authorizations.runId, sql.placeholder('runId')), which === 'open' ? STILL_OPEN : undefined),
+      ),
+  { needsSettings: true },
 );
 
 /** All that it was requested with, or those that have not ended. */

@@ -180,9 +180,8 @@ export async function transitionAll(core: Core, tx: Tx, steps: Step[]): Promise<
 
   const unsent = ended.filter((one) => one.sourceAccountId && !one.processingAt).map(({ id }) => id);
   if (unsent.length === 0 || !(await core.bookLate(core, tx, unsent))) return results;
-  return Promise.all(
-    results.map(async (moved) => ({ ...moved, record: await mustRead(tx, moved.record.id) })),
-  );
+  const current = new Map((await readAuthorizations(tx, unsent)).map((record) => [record.id, record]));
+  return results.map((moved) => ({ ...moved, record: current.get(moved.record.id) ?? moved.record }));
 }
 
 function eventOf({ record, change, event, cause }: Taken, at: Date): NewEvent {

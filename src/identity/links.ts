@@ -72,11 +72,13 @@ export async function samePersonAs(db: Db, principalId: string): Promise<string[
   return link ? [link.browserId, link.agentId] : [principalId];
 }
 
-const everMade = builtOnce((db) =>
-  db
-    .select()
-    .from(identityLinks)
-    .where(and(NAMES_ANY, or(isNotNull(acceptedAt), isNull(revokedAt)))),
+const everMade = builtOnce(
+  (db) =>
+    db
+      .select()
+      .from(identityLinks)
+      .where(and(NAMES_ANY, or(isNotNull(acceptedAt), isNull(revokedAt)))),
+  { needsSettings: true },
 );
 
 /**

@@ -59,6 +59,7 @@ export const HANDLERS: Record<
 
 /** Housekeeping only: every read and step checks expiry for itself. */
 export async function sweep(core: Core): Promise<void> {
+  await scheduleDigests(core);
   await sweepOpenRecords(core);
   await sweepTheRest(core);
 }
@@ -74,7 +75,6 @@ export async function sweepOpenRecords(core: Core): Promise<void> {
 
 async function sweepTheRest(core: Core): Promise<void> {
   const now = core.clock();
-  await scheduleDigests(core);
   await deleteExpiredDrafts(core.db, now);
   await resumeNameChecks(core);
   await scheduleFetches(core);

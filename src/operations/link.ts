@@ -87,8 +87,9 @@ export async function acceptLink(core: Core, browser: Principal, answer: Asserti
     async (tx, { confirmation }) => {
       if ((await offerTo(tx, browser)).id !== offer.id) throw noOffer();
       await tx.update(identityLinks).set({ acceptedAt: core.clock() }).where(eq(identityLinks.id, offer.id));
-      await clearBothSides(core, tx, offer, actor);
+      // First, because ending a payment can lock its invoice, and that lock comes after the freezes'.
       await shareFreezes(tx, offer.browserId, offer.agentId);
+      await clearBothSides(core, tx, offer, actor);
       await audit(core, tx, 'link_accepted', offer, actor, { confirmation });
     },
   );

@@ -193,7 +193,7 @@ export function doubledBy(
     .filter(({ relation }) => relation !== 'other_instalment' && relation !== 'same_amount')
     .map(({ record }) => record)
     .filter(
-      ({ id, processingAt, repeatOf }) =>
-        (processingAt !== null || going?.has(id)) && repeatOf === terms.repeat_of,
+      ({ id, processingAt, isBookedLate, repeatOf }) =>
+        (processingAt !== null || isBookedLate || going?.has(id)) && repeatOf === terms.repeat_of,
     );
 }

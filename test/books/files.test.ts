@@ -235,6 +235,20 @@ test.each(['an operator', 'the host', 'its agent', 'its payer', 'its payer, with
   },
 );
 
+test('a request is stopped when a statement shows the cancelled payment that it replaces', async () => {
+  const { line, inFile, sign, makeFile, importStatement, read, payer } = await newFileAccount();
+  const { ids: others, xml } = await inFile([line({ amount: '20.00' })]);
+  const invoice = line({ amount: '21.00' });
+  const cancelled = (await sign([invoice])).ids[0]!;
+  const [theirs, own] = [(await read(others[0]!)).end_to_end_id!, (await read(cancelled)).end_to_end_id!];
+  await sandbox.uploadFile(xml.replace(theirs, own).replaceAll('>20.00<', '>21.00<'));
+  await payer.agent.call('cancel_authorization', { id: cancelled });
+  const replacement = (await sign([invoice])).ids[0]!;
+  await importStatement();
+  await makeFile();
+  expect(await stored(replacement)).toMatchObject({ reason: 'invoice_already_paid', fileId: null });
+});
+
 test('settling a payment of a downloaded file as not paid comes with a warning', async () => {
   const { lines, inFile } = await newFileAccount();
   const { ids } = await inFile(lines(1));

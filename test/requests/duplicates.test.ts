@@ -277,6 +277,11 @@ test.each<[string, boolean, Other]>([
   ['a payment of its invoice', true, { ...invoice, ...old, ...bob }],
   ['a payment that is on its way', true, { ...invoice, status: 'processing', processingAt: NOW }],
   ['a payment to another account of that name', true, { ...invoice, ...old, ...elsewhere }],
+  [
+    'an unsent payment that the bank booked',
+    true,
+    { ...invoice, status: 'cancelled', finishedAt: NOW, isBookedLate: true },
+  ],
   ['a request that is only open', false, invoice],
   ['a payment that was returned', false, { ...invoice, ...returned }],
   ['another instalment', false, { ...second, ...old }],

@@ -110,6 +110,7 @@ async function factsOf(core: Core, notification: Notification, record: Authoriza
     ...linksTo(core, id),
     ...(isRun(record) && (await runFacts(core.db, notification, record))),
     status,
+    isBookedLate: record.isBookedLate,
     why: whyOf(record),
     deadline: inUtc(expiresAt),
     last4: linkedCard?.last4,
