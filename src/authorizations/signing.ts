@@ -61,7 +61,7 @@ export async function takeSignature(
     return { from, event, cause: { actor, evidence: { ...evidence, run } } };
   });
   const [own = { record }, ...ofLines] = await transitionAll(core, tx, steps);
-  if (ofLines.some(({ error }) => error !== own.error))
+  if (ofLines.some(({ error }) => Boolean(error) !== Boolean(own.error)))
     throw new Error('A run and its lines are signed together');
   // In case this process dies while it releases the lines that are due.
   if (own.record.status === 'active' && !record.byFile)

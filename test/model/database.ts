@@ -72,13 +72,11 @@ function prepareEveryStatement() {
   };
 }
 
-/** The product's pool sends its time limits ahead of every statement. A schedule has a time limit as a whole. */
-function withoutTimeLimits(pool: postgres.Sql): Db {
-  const db = drizzle(pool);
+/** In place of the product's `withSettings`, which sends time limits ahead of every statement. A schedule has its own. */
+function withConnection<Handle extends Db>(db: Handle): Handle {
   const transact = db.transaction.bind(db);
-  db.transaction = (work, config) =>
-    transact((tx) => work(Object.assign(tx, { [CONNECTION]: Reflect.get(tx._.session, 'client') })), config);
-  return Object.assign(db, { [CONNECTION]: pool });
+  db.transaction = (work, config) => transact((tx) => work(withConnection(tx)), config);
+  return Object.assign(db, { [CONNECTION]: Reflect.get(db._.session, 'client') });
 }
 
 export async function openModelDatabase(serverUrl: string) {
@@ -98,7 +96,7 @@ export async function openModelDatabase(serverUrl: string) {
   let resets = 0;
 
   return {
-    db: withoutTimeLimits(pool),
+    db: withConnection<Db>(drizzle(pool)),
     keepAsStart: () => defineReset(janitor),
     /** Invoices, freezes and sweeps span the database, so a seed replays only if it finds nothing left behind. */
     async reset() {

@@ -150,3 +150,20 @@ test('a card is not linked on the word of a passkey whose removal crashed halfwa
   ]);
   expect(reached).toContain('ended: passkey_removed');
 });
+
+test('of two approvals of one run at the same moment, the second is told that it has moved on', async () => {
+  const run = { line: 0, rejections: [], weather: {} };
+  const reached = await reachedBy([
+    {
+      kind: 'request run',
+      ...run,
+      user: 'ann',
+      client: 'assistant',
+      lines: [{ amount: 1, payee: 'unlisted' }],
+      steps: ['sign', 'approve'],
+      stop: { at: 'before commit', skip: 2, fate: 'wait' },
+    },
+    { kind: 'go on with run', ...run, pick: 0, steps: ['approve'] },
+  ]);
+  expect(reached).toEqual(expect.arrayContaining(['queued behind a lock', 'refused: state_changed']));
+});

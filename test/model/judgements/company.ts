@@ -40,7 +40,8 @@ export function heldForACauseUntilResumed(history: History, evidence: Evidence) 
     const due = secondsDue(history, held);
     assert.ok(due >= 0, 'a payment was held before it was due');
     assert.equal(held.data.hold === 'account_changed', !isSameAccount, 'a hold is wrong about the account');
-    if (isSameAccount)
+    // A payment can have both causes, and then the approver's is named.
+    if (isSameAccount && held.data.hold !== 'approver_frozen')
       assert.equal(held.data.hold === 'overdue', due >= MAX_DELAY_SECONDS, 'a hold is wrong about the delay');
     const isResumed = events.some(
       ({ type, id, actor }) => type === 'resumed' && id > held.id && actor.kind === 'operator',
