@@ -92,7 +92,8 @@ export async function openModelDatabase(serverUrl: string) {
   await dropPlainIndexes(janitor);
   await janitor`set session_replication_role = replica`;
   prepareEveryStatement();
-  const pool = postgres(url, { max: MAX_OPERATIONS + 2, onnotice() {} });
+  // A read that was sent behind a blocked statement would wait where the scheduler can't see it.
+  const pool = postgres(url, { max: MAX_OPERATIONS + 2, max_pipeline: 1, onnotice() {} });
   let resets = 0;
 
   return {

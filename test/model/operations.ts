@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Core } from '../../src/authorizations/core.ts';
-import { readAuthorization } from '../../src/authorizations/store.ts';
+import { readAuthorizations } from '../../src/authorizations/store.ts';
 import { unlinkCard } from '../../src/operations/unlink-card.ts';
 import { personActor } from '../../src/identity/principal.ts';
 import { sweep } from '../../src/jobs/handlers.ts';
@@ -100,12 +100,13 @@ export async function operate(world: World, core: Core, move: Opening): Promise<
       return link && errands.stop(link, move.how);
     }
     case 'decide': {
-      const records = await Promise.all(world.links.map(({ id }) => readAuthorization(core.db, id)));
-      const record = among(
-        records.filter((one) => one?.status === 'awaiting_approval'),
+      const ids = world.links.map(({ id }) => id);
+      const stored = new Map((await readAuthorizations(core.db, ids)).map((one) => [one.id, one]));
+      const id = among(
+        ids.filter((one) => stored.get(one)?.status === 'awaiting_approval'),
         move.pick,
       );
-      return record && office.asOperator({ type: move.type, authorization_id: record.id }, move.by);
+      return id && office.asOperator({ type: move.type, authorization_id: id }, move.by);
     }
     case 'freeze':
       return office.freeze(move.what);
