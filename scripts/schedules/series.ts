@@ -38,7 +38,7 @@ export async function playSeries(
     const worker = new Worker(new URL('worker.ts', import.meta.url), {
       workerData: setting,
       // Nearly all that a schedule allocates is garbage by its end.
-      resourceLimits: { maxYoungGenerationSizeMb: 192 },
+      resourceLimits: { maxYoungGenerationSizeMb: 384 },
     });
     try {
       await once(worker, 'message');

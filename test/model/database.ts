@@ -81,8 +81,8 @@ function withConnection<Handle extends Db>(db: Handle): Handle {
 
 export async function openModelDatabase(serverUrl: string) {
   const url = await createDatabase(serverUrl);
-  // A connection of its own, because one that turns its triggers off forgets all its plans.
-  const janitor = postgres(url, { max: 1, onnotice() {} });
+  // A connection of its own, because one that turns its triggers off forgets all its plans. A new one would have them on.
+  const janitor = postgres(url, { max: 1, max_lifetime: null, onnotice() {} });
   for (const [name, value] of Object.entries(SETTINGS))
     await janitor.unsafe(`alter database ${janitor.options.database} set ${name} = ${value}`);
   const database = openPostgres(url);

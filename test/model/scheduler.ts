@@ -38,7 +38,8 @@ class InjectedError extends Error {}
 /** An error that a stop causes, after which the job is tried again. A call that waited may outlast its deadline. */
 export const isOfTheSchedule = (error: unknown) =>
   error instanceof InjectedError ||
-  (error instanceof Error && /^The revocation is still owed$|: the deadline passed$/.test(error.message));
+  (error instanceof Error &&
+    /^The (revocation is still owed|provider did not answer)$|: the deadline passed$/.test(error.message));
 
 interface Operation {
   stop: Stop | undefined;
