@@ -30,8 +30,8 @@ const acceptedBy = builtOnce((db) =>
     .where(
       and(
         eq(identityLinks.browserId, sql.placeholder('browserId')),
-        isNotNull(identityLinks.acceptedAt),
-        isNull(identityLinks.revokedAt),
+        isNotNull(acceptedAt),
+        isNull(revokedAt),
       ),
     ),
 );

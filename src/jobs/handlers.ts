@@ -61,19 +61,6 @@ export const HANDLERS: Record<
 export async function sweep(core: Core): Promise<void> {
   await scheduleDigests(core);
   await sweepOpenRecords(core);
-  await sweepTheRest(core);
-}
-
-/** The part of a sweep that can move a record on. */
-export async function sweepOpenRecords(core: Core): Promise<void> {
-  await scheduleOverlooked(core);
-  await expireOverdue(core);
-  await stopAllFrozen(core);
-  await stopPaymentsToFormerAccounts(core, SYSTEM);
-  await flagOverdueAtBank(core);
-}
-
-async function sweepTheRest(core: Core): Promise<void> {
   const now = core.clock();
   await deleteExpiredDrafts(core.db, now);
   await resumeNameChecks(core);
@@ -84,4 +71,13 @@ async function sweepTheRest(core: Core): Promise<void> {
   await deleteAttemptsBefore(core.db, addSeconds(now, -DAY_SECONDS));
   await strikeOutPaymentsInOrder(core.db);
   await rollUpTotals(core);
+}
+
+/** The part of a sweep that can move a record on. */
+export async function sweepOpenRecords(core: Core): Promise<void> {
+  await scheduleOverlooked(core);
+  await expireOverdue(core);
+  await stopAllFrozen(core);
+  await stopPaymentsToFormerAccounts(core, SYSTEM);
+  await flagOverdueAtBank(core);
 }
