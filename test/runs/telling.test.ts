@@ -6,14 +6,14 @@ import { smtpOptions } from '../../src/jobs/mail/smtp.ts';
 import type { JobData, JobQueue } from '../../src/jobs/queue.ts';
 import { applyUpdate } from '../../src/payments/updates.ts';
 import { DAY_SECONDS } from '../../src/values/clock.ts';
+import { openBooks } from '../books/bank.ts';
 import { newWebhookSecret, startReceiver } from '../deployment/receiver.ts';
 import { newPayee } from '../support/requests.ts';
 import { startSmtp } from '../support/smtp.ts';
-import { openRuns } from './runs.ts';
 
 const [smtp, receiver] = [await startSmtp(), await startReceiver()];
 afterAll(() => smtp.close().then(receiver.close));
-const runs = await openRuns((settings) => ({
+const runs = await openBooks((settings) => ({
   ...settings,
   mailer: createTransport(smtpOptions(new URL(smtp.url)), { from: 'payments@example.test' }),
   webhook: { url: receiver.url, secrets: [newWebhookSecret()] },
@@ -119,6 +119,23 @@ test('a rejected run makes one mail, without the lines that had left it', async 
   expect(mailAbout(run.id, payer)).toEqual([
     expect.stringMatching(/^Your payment run was not approved\n.*Run: 4 payments for 107.50 EUR/s),
   ]);
+});
+
+test('a rejected run is not called unpaid when a statement shows one of its lines', async () => {
+  const { payer, line, inFile, sign, read, importStatement } = await runs.newFileAccount();
+  const other = await inFile([line({ amount: '20.00' })]);
+  const run = await sign([line({ amount: '21.00' }), line({ amount: '70.00', payee: newPayee() })]);
+  const [theirs, own] = [await read(other.ids[0]!), await read(run.ids[0]!)];
+  await runs.sandbox.uploadFile(
+    other.xml.replace(theirs.end_to_end_id!, own.end_to_end_id!).replaceAll('>20.00<', '>21.00<'),
+  );
+  await importStatement();
+  expect(await olga.take({ type: 'reject', authorization_id: run.id })).toBe('done');
+  await after(60);
+
+  const mail = mailAbout(run.id, payer).find((text) => text.startsWith('Your payment run was not approved'));
+  expect(mail).toContain('shows at least one of its payments as paid');
+  expect(mail).not.toContain('No money moved');
 });
 
 test('a signed run that expires makes one mail', async () => {

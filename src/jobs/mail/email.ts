@@ -108,9 +108,9 @@ async function factsOf(core: Core, notification: Notification, record: Authoriza
   const { id, terms, status, expiresAt, linkedCard } = record;
   return {
     ...linksTo(core, id),
-    ...(isRun(record) && (await runFacts(core.db, notification, record))),
     status,
     isBookedLate: record.isBookedLate,
+    ...(isRun(record) && (await runFacts(core.db, notification, record))),
     why: whyOf(record),
     deadline: inUtc(expiresAt),
     last4: linkedCard?.last4,

@@ -1,5 +1,6 @@
 import { and, count, eq, sql, type SQL } from 'drizzle-orm';
 import { termsAsSigned } from '../../authorizations/run-summary.ts';
+import { bookedLateIn, talliesOfRun } from '../../authorizations/runs.ts';
 import { STILL_OPEN } from '../../authorizations/expressions.ts';
 import { authorizations as records } from '../../authorizations/tables.ts';
 import { totalsIn, type Run } from '../../authorizations/terms.ts';
@@ -14,7 +15,8 @@ export async function runFacts(db: Db, notification: Notification, run: Run): Pr
   const common = { isRun: true, from: run.terms.from_account.name };
   if (notification !== 'approved') {
     const which = run.reason ? eq(records.reason, run.reason) : STILL_OPEN;
-    return { ...common, payments: await linesInWords(db, run, which) };
+    const isBookedLate = bookedLateIn(await talliesOfRun(db, run.id)) > 0;
+    return { ...common, isBookedLate, payments: await linesInWords(db, run, which) };
   }
   const approved = await termsAsSigned(db, run.id, 'approved');
   return {
