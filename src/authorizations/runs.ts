@@ -111,6 +111,11 @@ export function bookedLateIn(tallies: Tally[]): number {
   return tallies.reduce((sum, { bookedLate }) => sum + bookedLate, 0);
 }
 
+/** Whether its lines may differ. A run that was never signed ends as one, unless the bank paid a line all the same. */
+export function isToldByLines({ status }: Authorization, tallies: Tally[]): boolean {
+  return status === 'active' || status === 'closed' || bookedLateIn(tallies) > 0;
+}
+
 /** Whether the run's outcome is moments away. */
 export function isUnderWay(run: Authorization, tallies: Tally[]): boolean {
   return (

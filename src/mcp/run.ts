@@ -1,7 +1,15 @@
 // What an agent is told of a run. Its lines are read with `list_authorizations`.
 import { z } from 'zod';
 import { countsByStatus } from '../authorizations/run-summary.ts';
-import { bookedLateIn, countIn, paidIn, heldIn, isUnderWay, type Tally } from '../authorizations/runs.ts';
+import {
+  bookedLateIn,
+  countIn,
+  paidIn,
+  heldIn,
+  isToldByLines,
+  isUnderWay,
+  type Tally,
+} from '../authorizations/runs.ts';
 import type { Status } from '../authorizations/status.ts';
 import type { Run } from '../authorizations/terms.ts';
 import { counted } from '../values/counted.ts';
@@ -49,7 +57,7 @@ export function runInWords({
 }
 
 export function nextStepOfRun(run: Run, tallies: Tally[]): string {
-  if (run.status !== 'active' && run.status !== 'closed') return nextStep(run);
+  if (!isToldByLines(run, tallies)) return nextStep(run);
   const lines = (...statuses: Status[]): number =>
     countIn(tallies.filter(({ status }) => statuses.includes(status)));
   const held = heldIn(tallies);

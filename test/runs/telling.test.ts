@@ -135,7 +135,13 @@ test('a rejected run is not called unpaid when a statement shows one of its line
 
   const mail = mailAbout(run.id, payer).find((text) => text.startsWith('Your payment run was not approved'));
   expect(mail).toContain('shows at least one of its payments as paid');
-  expect(mail).not.toContain('No money moved');
+  const { next_step: nextStep } = await read(run.id);
+  expect(nextStep).toContain('The bank paid 1 after all');
+  const page = (await payer.person.open(run.url)).text;
+  expect(page).toContain('1 of 2 payments sent');
+  const inConsole = (await olga.open(`/console/authorizations/${run.id}`)).text;
+  expect(inConsole).toContain('The bank booked 1 payment of this run');
+  for (const text of [mail, nextStep, page, inConsole]) expect(text).not.toContain('No money moved');
 });
 
 test('a signed run that expires makes one mail', async () => {

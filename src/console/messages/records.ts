@@ -6,6 +6,7 @@ import { badgeOf, type Badge, type Badged } from '../../pages/badge.ts';
 import type { Answer } from '../../payments/reconcile.ts';
 import type { Relation } from '../../requests/duplicates.ts';
 import { displayDay } from '../../values/calendar-date.ts';
+import { counted } from '../../values/counted.ts';
 import { displayMoney } from '../../values/money.ts';
 
 export const STATUS_LABELS: Record<Status, string> = {
@@ -70,10 +71,12 @@ export function consoleBadgeOf(record: Badged & Pick<Authorization, 'flaggedAt' 
 }
 
 /** Where a record stands, and whether money moved. */
-export function standingInWords(record: Authorization): string {
+export function standingInWords(record: Authorization, linesBookedLate: number): string {
   const { status, reason, approvedAt, statement, heldFor, executeOn } = record;
   const back = moneyBackOf(record);
   if (record.isBookedLate) return 'It ended as unpaid, and the bank booked it all the same. Money moved.';
+  if (linesBookedLate > 0)
+    return `The bank booked ${counted(linesBookedLate, 'payment')} of this run that had ended as unpaid. Money moved.`;
   if (back?.extent === 'returned')
     return 'The payment was returned in full. The payee is unpaid, and the invoice can be requested again.';
   if (back)

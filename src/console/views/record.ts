@@ -5,6 +5,7 @@ import type { Core } from '../../authorizations/core.ts';
 import { upToDate } from '../../authorizations/expire.ts';
 import { canExpire } from '../../authorizations/lifecycle.ts';
 import { HOLD_MESSAGES } from '../../authorizations/messages.ts';
+import { bookedLateIn, talliesOfRun } from '../../authorizations/runs.ts';
 import { readAuthorization } from '../../authorizations/store.ts';
 import { ADJUSTMENT_KINDS, type Authorization } from '../../authorizations/tables.ts';
 import { isTransfer, isRun } from '../../authorizations/terms.ts';
@@ -52,7 +53,7 @@ export async function recordPageView(
     record: recordView(core, record),
     lines: isRun(record) && (await linesView(core, record)),
     badge: consoleBadgeOf(record),
-    standing: standingInWords(record),
+    standing: standingInWords(record, isRun(record) ? bookedLateIn(await talliesOfRun(db, id)) : 0),
     isFlagged: status === 'processing' && record.flaggedAt !== null,
     fileHref: record.fileId && filePath(record.fileId),
     expiresAt: canExpire(record) && displayTime(record.expiresAt),

@@ -6,6 +6,7 @@ import {
   countIn,
   talliesOfRun,
   heldIn,
+  isToldByLines,
   isUnderWay,
   type Tally,
 } from '../../authorizations/runs.ts';
@@ -36,10 +37,9 @@ export async function runView(core: Core, session: Session, run: Run & Visited):
   return {
     ...common,
     ...(await upNextView(core, run)),
-    outcome:
-      run.status === 'active' || run.status === 'closed'
-        ? progressMessage(run, tallies, lines.unwanted)
-        : outcomeMessage(run),
+    outcome: isToldByLines(run, tallies)
+      ? progressMessage(run, tallies, lines.unwanted)
+      : outcomeMessage(run),
     approverNote: (await operatorNotes(core.db, [run])).get(run.id),
     withdrawal:
       run.status === 'awaiting_approval'
@@ -54,7 +54,7 @@ export function whatRunPageShows(run: Authorization, tallies: Tally[]): string {
   return [isUnderWay(run, tallies) ? 'in_progress' : run.status, ...counts].join(' ');
 }
 
-function progressMessage({ status, byFile }: Run, tallies: Tally[], failed: number): Outcome {
+function progressMessage({ finishedAt, byFile }: Run, tallies: Tally[], failed: number): Outcome {
   const lines = (...statuses: Status[]): number =>
     countIn(tallies.filter((one) => statuses.includes(one.status)));
   const held = heldIn(tallies);
@@ -73,7 +73,7 @@ function progressMessage({ status, byFile }: Run, tallies: Tally[], failed: numb
       `${counted(held, 'payment')} could not go, and now wait${held === 1 ? 's' : ''} for your finance team to send or cancel.`,
     cameBack && 'Some money has come back since.',
   ].filter((line) => line !== false);
-  if (status === 'closed') {
+  if (finishedAt) {
     const title = paid === 0 ? 'Nothing was paid' : `${paid} of ${counted(countIn(tallies), 'payment')} sent`;
     return {
       tone: paid === 0 && failed === 0 ? 'neutral' : tone,
