@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { linesIn } from './downloads.ts';
 import { growthFigures, type Pass } from './growth.ts';
 import { operatorAt } from './history/visitor.ts';
 import type { Side } from './history/sides.ts';
@@ -6,7 +7,6 @@ import type { Figure, Rig } from './rig.ts';
 import { residentMb, watch } from './usage.ts';
 
 const SETTLE_MS = 2000;
-const NEWLINE = 0x0a;
 
 export async function measureExport({ sides }: Rig): Promise<Figure[]> {
   const { small, large } = await sides();
@@ -22,10 +22,7 @@ async function exportAll(side: Side): Promise<Pass> {
   await sleep(SETTLE_MS);
 
   async function download(): Promise<void> {
-    let lines = 0;
-    for await (const chunk of (await open('/console/export.csv')) as AsyncIterable<Buffer>) {
-      for (let at = chunk.indexOf(NEWLINE); at >= 0; at = chunk.indexOf(NEWLINE, at + 1)) lines += 1;
-    }
+    const lines = await linesIn(await open('/console/export.csv'));
     if (lines !== records + 1) throw new Error(`The export of ${records} records has ${lines} lines.`);
   }
 

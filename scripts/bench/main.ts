@@ -5,7 +5,9 @@ import { measureAccountRequests } from './accounts/requests.ts';
 import { measureRun } from './accounts/run.ts';
 import { measureStatement } from './accounts/statement.ts';
 import { measureAuthorization, measureCompanyPayment } from './authorization.ts';
+import { measureCommands } from './commands.ts';
 import { measureDemo } from './demo.ts';
+import { measureDownloads } from './downloads.ts';
 import { measureEqualCalls } from './equal-calls.ts';
 import { measureExport } from './export.ts';
 import { measureIso20022 } from './iso20022.ts';
@@ -41,8 +43,10 @@ const MEASURES: Record<string, Measure> = {
   // These need the stored history, which takes minutes to make and to read.
   export: measureExport,
   verify: measureVerify,
+  downloads: measureDownloads,
   pages: measurePages,
   'stored-requests': measureStoredRequests,
+  commands: measureCommands,
 };
 
 /** At other times the second replica is down, so that the first does all the sealing and all the jobs. */

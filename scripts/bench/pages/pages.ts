@@ -161,5 +161,5 @@ export const NOT_TIMED: Record<string, RegExp> = {
     /^\/(assets\/|\.well-known\/|healthz|readyz|sign|returned\/|mcp|console\/\*?$|$)/,
   'is a step of a visit to the provider, as in the measure `authorization`':
     /^\/(return\/|confirm\/:id\/(card|wait))/,
-  'is a download, whose time goes by its size': /\.(csv|jsonl)$|\/download$/,
+  'is a download, whose time goes by its size, as in the measure `downloads`': /\.(csv|jsonl)$|\/download$/,
 };
