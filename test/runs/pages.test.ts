@@ -93,7 +93,7 @@ test('the payer sees totals, then what needs a look, drops a line by keyboard an
 
   await page.getByRole('heading', { name: 'This run is signed' }).waitFor();
   await page.reload();
-  expect(await page.locator('.look').innerText()).toContain('Their reason: Not delivered');
+  expect(await page.locator('.look').innerText()).toContain('Reason given: Not delivered');
   await checkPage(page, 'run-signed');
   await page.getByText('Stop this run').click();
   await press(page, 'Cancel what has not been sent');
